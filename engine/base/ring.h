@@ -1,0 +1,68 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+#include "base/pool.h"
+
+namespace freshet {
+
+// A double-ended queue for per-key state. All-zero bytes are an empty ring, and the pool owns its
+// storage, so it can be copied bytewise. It starts at two elements and grows by about half.
+template <class T>
+class Ring {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  uint32_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  T& operator[](uint32_t index) const { return data_[wrap(head_ + index)]; }
+  T& front() const { return data_[head_]; }
+  T& back() const { return (*this)[size_ - 1]; }
+
+  [[nodiscard]] bool push(const T& value, Pool& pool) {
+    if (size_ == capacity_ && !grow(pool)) [[unlikely]]
+      return false;
+    data_[wrap(head_ + size_++)] = value;
+    return true;
+  }
+
+  void pop_front() {
+    head_ = wrap(head_ + 1);
+    --size_;
+  }
+
+  void pop_back() { --size_; }
+
+  // Empties the ring and gives its storage back.
+  void release(Pool& pool) {
+    pool.release(data_, capacity_ * sizeof(T));
+    *this = {};
+  }
+
+ private:
+  static constexpr uint32_t kLargestCapacity = uint32_t{1} << (sizeof(size_t) == 8 ? 30 : 25);
+
+  uint32_t wrap(uint32_t index) const { return index >= capacity_ ? index - capacity_ : index; }
+
+  [[gnu::noinline]] bool grow(Pool& pool) {
+    if (capacity_ == kLargestCapacity) return false;
+    const uint32_t capacity = capacity_ < 4 ? capacity_ + 2 : capacity_ + (std::bit_floor(capacity_) / 2);
+    auto* data = static_cast<T*>(pool.allocate(capacity * sizeof(T)));
+    if (data == nullptr) return false;
+    for (uint32_t i = 0; i < size_; ++i) data[i] = (*this)[i];
+    pool.release(data_, capacity_ * sizeof(T));
+    data_ = data;
+    head_ = 0;
+    capacity_ = capacity;
+    return true;
+  }
+
+  T* data_ = nullptr;
+  uint32_t head_ = 0;
+  uint32_t size_ = 0;
+  uint32_t capacity_ = 0;
+};
+
+}  // namespace freshet

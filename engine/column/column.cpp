@@ -1,0 +1,166 @@
+#include "column/column.h"
+
+#include <cstring>
+
+#include "column/dictionary.h"
+
+namespace freshet {
+namespace {
+
+bool any_set(const uint8_t* flags, size_t count) {
+  return flags != nullptr && count != 0 && std::memchr(flags, 1, count) != nullptr;
+}
+
+}  // namespace
+
+std::string_view Vector::text(size_t row) const {
+  if (type->id() == TypeId::kSymbol) return type->dictionary().text(values<uint32_t>()[row]);
+  return values<std::string_view>()[row];
+}
+
+Column::Column(Memory& memory, Type type)
+    : type_(std::move(type)),
+      width_(width_of(type_.layout())),
+      bytes_(memory),
+      nulls_(memory),
+      text_(memory) {}
+
+uint8_t* Column::null_flags() {
+  if (!has_nulls_) {
+    nulls_.clear();
+    if (!nulls_.resize(size_, 0)) return nullptr;
+    has_nulls_ = true;
+  }
+  return nulls_.data();
+}
+
+bool Column::push_nulls(size_t rows) {
+  if (null_flags() == nullptr) return false;
+  void* first = extend_bytes(rows);
+  if (first == nullptr) return false;
+  std::memset(first, 0, rows * width_);
+  std::memset(nulls_.data() + size_ - rows, 1, rows);
+  return true;
+}
+
+bool Column::append(const Vector& source, size_t rows) {
+  if (rows == 0) return true;
+  const bool adds_nulls = any_set(source.nulls, rows);
+  if (adds_nulls && null_flags() == nullptr) return false;
+  void* first = extend_bytes(rows);
+  if (first == nullptr) return false;
+  std::memcpy(first, source.data, rows * width_);
+  if (adds_nulls) std::memcpy(nulls_.data() + size_ - rows, source.nulls, rows);
+  return keep_texts_from(size_ - rows);
+}
+
+template <class RowAt>
+bool Column::gather(const Vector& source, size_t rows, RowAt row_at) {
+  if (source.nulls != nullptr && null_flags() == nullptr) return false;
+  void* first = extend_bytes(rows);
+  if (first == nullptr) return false;
+  visit_layout(type_.layout(), [&]<class T>(T) {
+    const T* from = source.values<T>();
+    T* to = static_cast<T*>(first);
+    for (size_t i = 0; i < rows; ++i) to[i] = from[row_at(i)];
+  });
+  if (const uint8_t* from = source.nulls) {
+    uint8_t* to = nulls_.data() + size_ - rows;
+    for (size_t i = 0; i < rows; ++i) to[i] = from[row_at(i)];
+  }
+  return keep_texts_from(size_ - rows);
+}
+
+bool Column::append(const Vector& source, Selection rows) {
+  return gather(source, rows.size(), [rows](size_t i) { return rows[i]; });
+}
+
+bool Column::append_repeated(const Vector& source, size_t row, size_t times) {
+  return gather(source, times, [row](size_t) { return row; });
+}
+
+bool Column::scatter(const Vector& source, Selection targets) {
+  if (source.nulls != nullptr && null_flags() == nullptr) return false;
+  return visit_layout(type_.layout(), [&]<class T>(T) {
+    for (size_t i = 0; i < targets.size(); ++i) {
+      T value = source.values<T>()[i];
+      if constexpr (std::is_same_v<T, std::string_view>) {
+        if (!keep_text(value)) return false;
+      }
+      values<T>()[targets[i]] = value;
+      if (has_nulls_) nulls_[targets[i]] = source.is_null(i) ? 1 : 0;
+    }
+    return true;
+  });
+}
+
+void Column::truncate(size_t rows) {
+  size_ = rows;
+  bytes_.truncate(rows * width_);
+  if (has_nulls_) nulls_.truncate(rows);
+}
+
+bool Column::keep_text(std::string_view& text) {
+  char* copy = text_.allocate(text.size());
+  if (copy == nullptr) return false;
+  std::ranges::copy(text, copy);
+  text = {copy, text.size()};
+  return true;
+}
+
+bool Column::keep_texts_from(size_t first) {
+  if (type_.layout() != Layout::kText) return true;
+  for (size_t row = first; row < size_; ++row) {
+    if (!keep_text(values<std::string_view>()[row])) {
+      truncate(first);
+      return false;
+    }
+  }
+  return true;
+}
+
+Chunk::Chunk(Memory& memory, std::span<const Type> types) : vectors_(types.size()) {
+  columns_.reserve(types.size());
+  for (const Type& type : types) columns_.emplace_back(memory, type);
+}
+
+Batch Chunk::batch(size_t first, size_t rows) {
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    vectors_[i] = first == 0 ? columns_[i].vector() : columns_[i].vector().skip(first);
+  }
+  return {vectors_, rows};
+}
+
+bool Chunk::append(const Batch& source, size_t first, size_t rows) {
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (!columns_[i].append(first == 0 ? source.columns[i] : source.columns[i].skip(first), rows)) {
+      truncate(rows_);
+      return false;
+    }
+  }
+  rows_ += rows;
+  return true;
+}
+
+bool Chunk::append(const Batch& source, Selection rows) {
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (!columns_[i].append(source.columns[i], rows)) {
+      truncate(rows_);
+      return false;
+    }
+  }
+  rows_ += rows.size();
+  return true;
+}
+
+void Chunk::truncate(size_t rows) {
+  for (Column& column : columns_) column.truncate(rows);
+  rows_ = rows;
+}
+
+void Chunk::clear() {
+  for (Column& column : columns_) column.clear();
+  rows_ = 0;
+}
+
+}  // namespace freshet

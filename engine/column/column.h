@@ -1,0 +1,127 @@
+// Owned columnar data.
+#pragma once
+
+#include <vector>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "column/vector.h"
+
+namespace freshet {
+
+// A growable column on the budget. A call that returns false or null found no memory and added no row.
+// Text is copied in, except by extend(), whose caller may point at anything that outlives the column's use.
+class Column {
+ public:
+  Column(Memory& memory, Type type);
+
+  const Type& type() const { return type_; }
+  size_t size() const { return size_; }
+  Memory& memory() const { return bytes_.memory(); }
+
+  // Valid until the column changes or moves.
+  Vector vector() const { return {&type_, bytes_.data(), has_nulls_ ? nulls_.data() : nullptr}; }
+
+  template <class T>
+  T* values() {
+    return reinterpret_cast<T*>(bytes_.data());
+  }
+
+  [[nodiscard]] bool reserve(size_t rows) { return bytes_.reserve(rows * width_); }
+
+  // Adds rows that are not NULL and returns the first. The caller must give each a value.
+  template <class T>
+  [[nodiscard]] T* extend(size_t rows) {
+    return static_cast<T*>(extend_bytes(rows));
+  }
+
+  // A writable NULL flag for each row so far. Valid until rows are added.
+  [[nodiscard]] uint8_t* null_flags();
+
+  // Room for text that lasts until the column is cleared.
+  [[nodiscard]] char* allocate_text(size_t bytes) { return text_.allocate(bytes); }
+
+  template <class T>
+  [[nodiscard]] bool push(T value) {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      if (!keep_text(value)) return false;
+    }
+    T* slot = extend<T>(1);
+    if (slot != nullptr) *slot = value;
+    return slot != nullptr;
+  }
+
+  [[nodiscard]] bool push_nulls(size_t rows);
+
+  // The source must have this column's layout, and must not be this column.
+  [[nodiscard]] bool append(const Vector& source, size_t rows);
+  [[nodiscard]] bool append(const Vector& source, Selection rows);
+  [[nodiscard]] bool append_repeated(const Vector& source, size_t row, size_t times);
+
+  // Overwrites row targets[i] with the source's row i.
+  [[nodiscard]] bool scatter(const Vector& source, Selection targets);
+
+  void truncate(size_t rows);
+
+  // Keeps the memory for the next batch.
+  void clear() {
+    size_ = 0;
+    has_nulls_ = false;
+    bytes_.clear();
+    text_.clear();
+  }
+
+ private:
+  void* extend_bytes(size_t rows) {
+    if (has_nulls_ && !nulls_.resize(size_ + rows, 0)) return nullptr;
+    void* first = bytes_.extend(rows * width_);
+    if (first != nullptr) size_ += rows;
+    return first;
+  }
+
+  bool keep_text(std::string_view& text);
+  bool keep_texts_from(size_t first);
+  template <class RowAt>
+  bool gather(const Vector& source, size_t rows, RowAt row_at);
+
+  Type type_;
+  size_t width_;
+  size_t size_ = 0;
+  bool has_nulls_ = false;
+  Buffer<uint8_t> bytes_;
+  Buffer<uint8_t> nulls_;
+  Arena text_;
+};
+
+// Columns of equal length: an owned batch.
+class Chunk {
+ public:
+  Chunk(Memory& memory, std::span<const Type> types);
+
+  size_t rows() const { return rows_; }
+  size_t width() const { return columns_.size(); }
+  Column& operator[](size_t column) { return columns_[column]; }
+  const Column& operator[](size_t column) const { return columns_[column]; }
+
+  // After adding to the columns one by one.
+  void set_rows(size_t rows) { rows_ = rows; }
+
+  // Valid until the chunk changes or this is called again.
+  Batch batch() { return batch(0, rows_); }
+  Batch batch(size_t first, size_t rows);
+
+  // These take the source's leading columns, and add all the rows or none.
+  [[nodiscard]] bool append(const Batch& source) { return append(source, 0, source.rows); }
+  [[nodiscard]] bool append(const Batch& source, size_t first, size_t rows);
+  [[nodiscard]] bool append(const Batch& source, Selection rows);
+
+  void truncate(size_t rows);
+  void clear();
+
+ private:
+  std::vector<Column> columns_;
+  std::vector<Vector> vectors_;
+  size_t rows_ = 0;
+};
+
+}  // namespace freshet

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <string_view>
+
+#include "base/arena.h"
+#include "base/hash.h"
+
+namespace freshet {
+
+// The texts of a SYMBOL column. Code 0 stands under every NULL and under nothing else.
+// Entries never move, so any thread may call text() with a code from its snapshot while the writer adds more.
+class Dictionary {
+ public:
+  static constexpr uint32_t kNullCode = 0;
+
+  explicit Dictionary(Memory& memory) : memory_(memory), bytes_(memory), index_(memory) {}
+  Dictionary(const Dictionary&) = delete;
+  Dictionary& operator=(const Dictionary&) = delete;
+  ~Dictionary();
+
+  std::string_view text(uint32_t code) const { return code == kNullCode ? std::string_view() : entry(code); }
+
+  // The rest is for the writer alone.
+
+  // One more than the greatest code.
+  uint32_t size() const { return size_; }
+  // The text's code, new if need be; kNullCode if there is no memory.
+  [[nodiscard]] uint32_t intern(std::string_view text);
+  // Forgets the codes from `size` on, which a rejected statement added.
+  void truncate(uint32_t size);
+
+ private:
+  // Block b holds the 2^b codes from 2^b on.
+  std::string_view& entry(uint32_t code) const {
+    const auto block = static_cast<uint32_t>(std::bit_width(code)) - 1;
+    return blocks_[block][code - (uint32_t{1} << block)];
+  }
+
+  uint32_t add(std::string_view text, uint64_t hash);
+
+  Memory& memory_;
+  Arena bytes_;
+  HashIndex index_;
+  std::array<std::string_view*, 27> blocks_{};
+  uint32_t size_ = 1;
+};
+
+}  // namespace freshet

@@ -1,0 +1,138 @@
+// Functions with state: aggregates, and window functions that follow a key's rows in order.
+//
+// A function object is immutable. Its states live with the operator, in records that hold the states of
+// several functions side by side. A state is aligned to 8, is empty when all its bytes are zero, may be
+// moved bytewise, and keeps whatever else it needs in the operator's pool.
+// Every call covers a batch, so no row pays for a virtual call.
+#pragma once
+
+#include <memory>
+
+#include "base/pool.h"
+#include "function/scalar.h"
+
+namespace freshet {
+
+// One function's state for each row of a batch. Rows may share a record.
+struct States {
+  char* const* records;
+  size_t offset;
+  size_t rows;
+  Pool& pool;
+
+  template <class State>
+  State& at(size_t row) const {
+    return *reinterpret_cast<State*>(records[row] + offset);
+  }
+};
+
+// How a key's frame moves when a row arrives. The row joins the back of the key's queue. Then `entering`
+// rows, the oldest that are not yet in the frame, enter it, and then its `leaving` oldest rows leave it.
+struct FrameMove {
+  uint32_t entering;
+  uint32_t leaving;
+};
+
+// Rows in window order, for WindowFunction::advance().
+struct WindowRows {
+  States states;
+  std::span<const Vector> arguments;
+  // The ordering timestamp, or any number that is equal just among peers.
+  const int64_t* order;
+  // 1 where the state is emptied before the row; null if it never is.
+  const uint8_t* resets;
+  // Null if each row enters at once and none leaves; a given state always or never gets moves.
+  const FrameMove* moves;
+};
+
+// Rows from `begin` up to `end` of a sorted input; empty unless begin < end.
+struct FrameRange {
+  uint32_t begin;
+  uint32_t end;
+};
+
+class WindowFunction {
+ public:
+  virtual ~WindowFunction() = default;
+
+  // The bytes of a state for advance(); a multiple of 8.
+  virtual size_t window_state_bytes() const = 0;
+  // Takes each row in turn and appends its result.
+  virtual Status advance(const WindowRows& rows, Column& results) const = 0;
+  // Gives a state's storage back to the pool and leaves it empty.
+  virtual void release_window_state(char* state, Pool& pool) const = 0;
+};
+
+// Results depend only on which rows are in the state, never on how they got there.
+class Aggregate : public WindowFunction {
+ public:
+  // The bytes of a state for the calls below; a multiple of 8.
+  virtual size_t state_bytes() const = 0;
+  virtual Status add(const States& states, std::span<const Vector> arguments) const = 0;
+  // Whether retract() takes back any added row, in any order. Otherwise it gives kUnsupported.
+  virtual bool can_retract() const = 0;
+  virtual Status retract(const States& states, std::span<const Vector> arguments) const = 0;
+  // Adds each source's rows to its target, as if they came after the target's own.
+  virtual Status merge(const States& targets, const States& sources) const = 0;
+  // Appends a result for each state, and leaves the states as they are.
+  virtual Status finish(const States& states, Column& results) const = 0;
+  virtual void release(const States& states) const = 0;
+
+  // Portable bytes that start with the version of this aggregate's state.
+  virtual Status serialize(const char* state, Buffer<char>& bytes) const = 0;
+  // Fills an empty state, and drops what it read from `bytes`. Damaged bytes give kData.
+  virtual Status deserialize(std::string_view& bytes, char* state, Pool& pool) const = 0;
+
+  // Appends a result for each frame, for windows that look ahead. Frame i belongs to row i of the
+  // arguments, and leaves that row out if `exclude_own_row`. Neither end of the frames ever moves back.
+  virtual Status over_frames(std::span<const Vector> arguments, std::span<const FrameRange> frames,
+                             bool exclude_own_row, Pool& pool, Column& results) const = 0;
+};
+
+// How a window function relates to its window.
+enum class WindowRole : uint8_t {
+  kFramed,   // an aggregate of the frame; first_value, last_value and nth_value too
+  kRanking,  // row_number, rank, dense_rank: all earlier rows, whatever the frame
+  kLag,      // the row `distance` back, whatever the frame
+  kLead,     // the row `distance` ahead: lag, to be run over the rows in reverse
+  kDecay,    // EMA and VWEMA: all earlier rows; no frame is allowed
+  // These need the size of the partition. The operator computes them; they have no function object.
+  kPercentRank,
+  kCumeDist,
+  kNtile,  // `distance` buckets
+};
+
+struct StatefulCall {
+  std::string_view name;                // in lower case
+  std::span<const Argument> arguments;  // none for count(*)
+  bool ignore_nulls = false;
+  // Whether the frame is anything but "all rows so far": rows leave it, or enter it late or early.
+  // Only then may advance() get moves or over_frames() be called.
+  bool moving_frame = false;
+};
+
+struct StatefulFunction {
+  // Which of the call's arguments the function reads per row, and the type that each must be cast to.
+  // Constants such as lag's distance are left out.
+  std::vector<size_t> inputs;
+  std::vector<Type> parameters;
+  Type result;
+  std::shared_ptr<const WindowFunction> function;
+  // The same object as `function`, if the role is kFramed.
+  const Aggregate* aggregate = nullptr;
+  WindowRole role = WindowRole::kFramed;
+  int64_t distance = 0;
+  // Whether `order` must be real timestamps, as for an EMA that decays with time.
+  bool needs_time = false;
+};
+
+// For GROUP BY.
+Result<StatefulFunction> bind_aggregate(const StatefulCall& call);
+// For OVER: the aggregates, and the functions that only windows have.
+Result<StatefulFunction> bind_window_function(const StatefulCall& call);
+
+bool is_aggregate(std::string_view name);
+// Every name that bind_window_function() knows.
+std::vector<std::string_view> window_function_names();
+
+}  // namespace freshet

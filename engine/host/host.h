@@ -1,0 +1,59 @@
+// What the engine asks of the program around it. The core itself makes no system call and reads no clock.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/memory.h"
+#include "base/result.h"
+
+namespace freshet {
+
+class Clock {
+ public:
+  virtual ~Clock() = default;
+  // Microseconds since 1970, UTC. Called from any thread.
+  virtual int64_t now() = 0;
+};
+
+class ZoneData {
+ public:
+  virtual ~ZoneData() = default;
+  // The TZif bytes (RFC 8536) of an IANA zone, or kNotFound. The engine passes only names made of
+  // letters, digits, '_', '+', '-' and inner '/'.
+  virtual Result<std::string> read(std::string_view name) = 0;
+};
+
+class InputStream {
+ public:
+  virtual ~InputStream() = default;
+  // Fills some of `buffer`, and returns how much; 0 at the end.
+  virtual Result<size_t> read(std::span<char> buffer) = 0;
+};
+
+class OutputStream {
+ public:
+  virtual ~OutputStream() = default;
+  virtual Status write(std::string_view bytes) = 0;
+  // Completes the file. A stream destroyed without this leaves any earlier file of its name as it was.
+  virtual Status finish() = 0;
+};
+
+// The user's own files, which COPY reads and writes.
+class UserFiles {
+ public:
+  virtual ~UserFiles() = default;
+  virtual Result<std::unique_ptr<InputStream>> open(const std::string& path) = 0;
+  virtual Result<std::unique_ptr<OutputStream>> create(const std::string& path) = 0;
+};
+
+struct Host {
+  std::unique_ptr<Allocator> allocator;  // null for malloc
+  std::unique_ptr<Clock> clock;          // null for a manual clock
+  std::unique_ptr<ZoneData> zones;       // null if only UTC and fixed offsets are known
+  std::unique_ptr<UserFiles> files;      // null if COPY may not touch files
+};
+
+}  // namespace freshet

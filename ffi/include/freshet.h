@@ -1,0 +1,324 @@
+/* Freshet: an embeddable SQL engine whose views stay up to date as rows arrive.
+ * SPDX-License-Identifier: Apache-2.0
+ *
+ * These rules hold for every function.
+ *
+ * Errors     A function that can fail returns a status. If it takes `error` and that is not NULL, a failure
+ *            stores an object there for the caller to free, and success leaves it untouched. A failed call
+ *            changes no data. A NULL handle gives FRESHET_MISUSE, or zero where there is no status.
+ * Ownership  Inputs are copied or consumed before the call returns. Handles close in any order: each keeps
+ *            alive what it needs. Closing NULL does nothing.
+ * Threads    No handle is bound to a thread. A database may be used by many threads at once. A connection,
+ *            with its statements, results and appenders, is for one thread at a time.
+ * Text       is UTF-8. It is passed with a length, or with FRESHET_TERMINATED if it ends in a zero byte.
+ *            Names are always terminated.
+ * Time       Timestamps are microseconds, and dates are days, since 1970 in UTC.
+ * Structs    start with their size, so that they can grow: zero one, then set `size` to its sizeof.
+ */
+#ifndef FRESHET_H
+#define FRESHET_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define FRESHET_API __attribute__((visibility("default")))
+#else
+#define FRESHET_API
+#endif
+
+#define FRESHET_TERMINATED ((size_t)-1)
+
+/* "major.minor.patch"; static. */
+FRESHET_API const char* freshet_version(void);
+
+/* ---- Errors ---- */
+
+typedef enum freshet_status {
+  FRESHET_OK = 0,
+  FRESHET_SYNTAX = 1,
+  FRESHET_INVALID = 2, /* well-formed, but meaningless: wrong types, a broken rule */
+  FRESHET_NOT_FOUND = 3,
+  FRESHET_EXISTS = 4,
+  FRESHET_DATA = 5, /* a value that does not convert, or a malformed file */
+  FRESHET_OVERFLOW = 6,
+  FRESHET_CONSTRAINT = 7,
+  FRESHET_UNSUPPORTED = 8,
+  FRESHET_MEMORY = 9,
+  FRESHET_IO = 10,
+  FRESHET_INTERRUPTED = 11,
+  FRESHET_MISUSE = 12,
+  FRESHET_ROW = 100, /* not errors: what stepping through a result returns */
+  FRESHET_DONE = 101
+} freshet_status;
+
+typedef struct freshet_error freshet_error;
+
+FRESHET_API freshet_status freshet_error_status(const freshet_error* error);
+/* The texts live as long as the error. The hint is "" if there is none. */
+FRESHET_API const char* freshet_error_message(const freshet_error* error);
+FRESHET_API const char* freshet_error_hint(const freshet_error* error);
+/* Where the fault is in the SQL text that was passed in. Lines and columns (in characters) count from 1;
+ * the offset and length are bytes. All are 0 if the error has no position. */
+FRESHET_API size_t freshet_error_line(const freshet_error* error);
+FRESHET_API size_t freshet_error_column(const freshet_error* error);
+FRESHET_API size_t freshet_error_offset(const freshet_error* error);
+FRESHET_API size_t freshet_error_length(const freshet_error* error);
+FRESHET_API void freshet_error_free(freshet_error* error);
+
+/* ---- Databases ---- */
+
+typedef struct freshet_db freshet_db;
+
+/* COPY may read and write files. */
+#define FRESHET_OPEN_ALLOW_FILES 1U
+/* The clock starts at `now`, and moves only by SET clock. */
+#define FRESHET_OPEN_MANUAL_CLOCK 2U
+
+/* Callbacks may be called from any thread that uses the database, until its last handle closes.
+ * They must not call back into it. One that is NULL takes the system's. */
+typedef struct freshet_options {
+  uint32_t size;
+  uint32_t flags;
+  /* NULL for a database in memory. */
+  const char* path;
+  /* The most bytes that data, view state and running queries may take; 0 for no limit. */
+  uint64_t memory_limit;
+  int64_t now;
+  /* Passed to each callback. */
+  void* context;
+  int64_t (*clock)(void* context);
+  /* Both or neither. Blocks are aligned to 8; NULL means that there is no memory. */
+  void* (*allocate)(void* context, size_t bytes);
+  void (*release)(void* context, void* block, size_t bytes);
+  /* The TZif file (RFC 8536) of an IANA zone, or NULL if it is unknown. The bytes are copied at once. */
+  const void* (*zone)(void* context, const char* name, size_t* bytes);
+} freshet_options;
+
+/* `options` may be NULL. */
+FRESHET_API freshet_status freshet_open(const freshet_options* options, freshet_db** db,
+                                        freshet_error** error);
+FRESHET_API void freshet_close(freshet_db* db);
+
+/* The bytes now charged to the memory limit. */
+FRESHET_API uint64_t freshet_memory_used(const freshet_db* db);
+
+#define FRESHET_NEVER INT64_MAX
+
+/* Does due background work, stopping after about `budget_rows` rows of it (0 for no bound). `next_due`,
+ * which may be NULL, gets the time at which there is more: not after now if some is left, or FRESHET_NEVER.
+ */
+FRESHET_API freshet_status freshet_tick(freshet_db* db, uint64_t budget_rows, int64_t* next_due,
+                                        freshet_error** error);
+
+/* ---- Connections ---- */
+
+typedef struct freshet_connection freshet_connection;
+
+FRESHET_API freshet_status freshet_connect(freshet_db* db, freshet_connection** connection,
+                                           freshet_error** error);
+FRESHET_API void freshet_disconnect(freshet_connection* connection);
+
+/* Makes the connection's running statement fail soon with FRESHET_INTERRUPTED; statements that start later
+ * are not affected. Unlike the rest, this may be called from any thread and from a signal handler. */
+FRESHET_API void freshet_interrupt(freshet_connection* connection);
+
+/* Takes the oldest unread notice, such as "column x was skipped", or returns NULL. The text lives until the
+ * next call on the connection. The newest 100 are kept. */
+FRESHET_API const char* freshet_next_notice(freshet_connection* connection);
+
+/* Runs each statement of a script and drops any rows. Each commits on its own; the first error ends it. */
+FRESHET_API freshet_status freshet_execute(freshet_connection* connection, const char* sql, size_t length,
+                                           freshet_error** error);
+
+/* For programs that read SQL piece by piece: the bytes up to and including the semicolon that ends the first
+ * statement, or 0 if there is none yet. Semicolons in quotes and comments end nothing. */
+FRESHET_API size_t freshet_statement_length(const char* sql, size_t length);
+
+/* ---- Prepared statements ---- */
+
+typedef struct freshet_statement freshet_statement;
+typedef struct freshet_result freshet_result;
+
+/* Parses the first statement; names are looked up when it runs. `consumed` gets the bytes that it took; if
+ * that is NULL, a second statement is an error. Text without a statement gives FRESHET_OK and NULL. */
+FRESHET_API freshet_status freshet_prepare(freshet_connection* connection, const char* sql, size_t length,
+                                           freshet_statement** statement, size_t* consumed,
+                                           freshet_error** error);
+FRESHET_API void freshet_statement_close(freshet_statement* statement);
+
+/* Parameters are written $1, $2, ... or ?, and count from 1. A value stays until it is replaced. Text takes
+ * the type that its place calls for, as a quoted literal does. A wrong index gives FRESHET_MISUSE, and
+ * text that is not UTF-8 gives FRESHET_DATA. */
+FRESHET_API size_t freshet_parameter_count(const freshet_statement* statement);
+FRESHET_API freshet_status freshet_bind_null(freshet_statement* statement, size_t index);
+FRESHET_API freshet_status freshet_bind_boolean(freshet_statement* statement, size_t index, int value);
+FRESHET_API freshet_status freshet_bind_int64(freshet_statement* statement, size_t index, int64_t value);
+FRESHET_API freshet_status freshet_bind_double(freshet_statement* statement, size_t index, double value);
+FRESHET_API freshet_status freshet_bind_text(freshet_statement* statement, size_t index, const char* text,
+                                             size_t length);
+FRESHET_API freshet_status freshet_bind_date(freshet_statement* statement, size_t index, int32_t days);
+FRESHET_API freshet_status freshet_bind_timestamp(freshet_statement* statement, size_t index, int64_t micros);
+FRESHET_API freshet_status freshet_bind_interval(freshet_statement* statement, size_t index, int32_t months,
+                                                 int32_t days, int64_t micros);
+
+/* A write has committed, and every view shows it, when this returns. A query's rows are computed as they are
+ * read, from a snapshot taken now. `result` may be NULL to drop them. */
+FRESHET_API freshet_status freshet_run(freshet_statement* statement, freshet_result** result,
+                                       freshet_error** error);
+
+/* ---- Results ---- */
+
+/* More types will be added; freshet_result_text() reads any of them. */
+typedef enum freshet_type {
+  FRESHET_TYPE_NULL = 0,
+  FRESHET_TYPE_BOOLEAN = 1,
+  FRESHET_TYPE_INT8 = 2,
+  FRESHET_TYPE_INT16 = 3,
+  FRESHET_TYPE_INT32 = 4,
+  FRESHET_TYPE_INT64 = 5,
+  FRESHET_TYPE_FLOAT = 6,
+  FRESHET_TYPE_DOUBLE = 7,
+  FRESHET_TYPE_TEXT = 8,
+  FRESHET_TYPE_SYMBOL = 9,
+  FRESHET_TYPE_DATE = 10,
+  FRESHET_TYPE_TIMESTAMP = 11,
+  FRESHET_TYPE_INTERVAL = 12
+} freshet_type;
+
+/* Columns count from 0. A statement that returns no rows has none. A name lives as long as its result. */
+FRESHET_API size_t freshet_result_column_count(const freshet_result* result);
+FRESHET_API const char* freshet_result_column_name(const freshet_result* result, size_t column);
+FRESHET_API freshet_type freshet_result_column_type(const freshet_result* result, size_t column);
+/* The rows that the statement inserted, updated, deleted or copied. */
+FRESHET_API uint64_t freshet_result_rows_changed(const freshet_result* result);
+/* The commit that the statement made, or that its snapshot shows. */
+FRESHET_API uint64_t freshet_result_commit(const freshet_result* result);
+
+/* Moves to the next row: FRESHET_ROW, FRESHET_DONE or an error. */
+FRESHET_API freshet_status freshet_result_next(freshet_result* result, freshet_error** error);
+
+/* The current row's values. A NULL, a type that the function does not read, or no such value gives zero. */
+FRESHET_API int freshet_result_is_null(const freshet_result* result, size_t column);
+/* Booleans, integers, dates and timestamps. */
+FRESHET_API int64_t freshet_result_int64(const freshet_result* result, size_t column);
+/* Integers and floating-point numbers. */
+FRESHET_API double freshet_result_double(const freshet_result* result, size_t column);
+FRESHET_API void freshet_result_interval(const freshet_result* result, size_t column, int32_t* months,
+                                         int32_t* days, int64_t* micros);
+/* Any value, as a cast to TEXT gives it. Terminated, and valid until the result moves on or closes.
+ * `length` may be NULL. */
+FRESHET_API const char* freshet_result_text(freshet_result* result, size_t column, size_t* length);
+
+FRESHET_API void freshet_result_close(freshet_result* result);
+
+/* ---- Appenders ---- */
+
+typedef struct freshet_appender freshet_appender;
+
+/* An appender gathers rows for one table, and commits them when flushed. */
+FRESHET_API freshet_status freshet_appender_open(freshet_connection* connection, const char* table,
+                                                 freshet_appender** appender, freshet_error** error);
+/* Drops any rows that were not flushed. */
+FRESHET_API void freshet_appender_close(freshet_appender* appender);
+
+/* Each gives the next column of the current row, converting as INSERT does. freshet_appender_end_row()
+ * reports any failure. */
+FRESHET_API void freshet_append_null(freshet_appender* appender);
+FRESHET_API void freshet_append_default(freshet_appender* appender);
+FRESHET_API void freshet_append_boolean(freshet_appender* appender, int value);
+FRESHET_API void freshet_append_int64(freshet_appender* appender, int64_t value);
+FRESHET_API void freshet_append_double(freshet_appender* appender, double value);
+FRESHET_API void freshet_append_text(freshet_appender* appender, const char* text, size_t length);
+FRESHET_API void freshet_append_date(freshet_appender* appender, int32_t days);
+FRESHET_API void freshet_append_timestamp(freshet_appender* appender, int64_t micros);
+FRESHET_API void freshet_append_interval(freshet_appender* appender, int32_t months, int32_t days,
+                                         int64_t micros);
+
+/* Ends a row, which must have a value for each column. A bad row is dropped; the rows before it stay. */
+FRESHET_API freshet_status freshet_appender_end_row(freshet_appender* appender, freshet_error** error);
+/* Commits the ended rows as one statement. If that fails, the appender still has them. */
+FRESHET_API freshet_status freshet_appender_flush(freshet_appender* appender, freshet_error** error);
+
+/* ---- Bulk input and output: the Arrow C Data Interface ---- */
+
+#ifndef ARROW_C_DATA_INTERFACE
+#define ARROW_C_DATA_INTERFACE
+
+#define ARROW_FLAG_DICTIONARY_ORDERED 1
+#define ARROW_FLAG_NULLABLE 2
+#define ARROW_FLAG_MAP_KEYS_SORTED 4
+
+struct ArrowSchema {
+  const char* format;
+  const char* name;
+  const char* metadata;
+  int64_t flags;
+  int64_t n_children;
+  struct ArrowSchema** children;
+  struct ArrowSchema* dictionary;
+  void (*release)(struct ArrowSchema*);
+  void* private_data;
+};
+
+struct ArrowArray {
+  int64_t length;
+  int64_t null_count;
+  int64_t offset;
+  int64_t n_buffers;
+  int64_t n_children;
+  const void** buffers;
+  struct ArrowArray** children;
+  struct ArrowArray* dictionary;
+  void (*release)(struct ArrowArray*);
+  void* private_data;
+};
+
+#endif /* ARROW_C_DATA_INTERFACE */
+
+/* Flushes the appender, then commits a struct array (a record batch) as one statement. Columns match by name:
+ * missing ones take their default, and an unknown one is an error. The caller still owns both arguments. */
+FRESHET_API freshet_status freshet_append_arrow(freshet_appender* appender, const struct ArrowSchema* schema,
+                                                const struct ArrowArray* array, freshet_error** error);
+
+/* The caller releases what these two give. It stays valid until then, even after the database has closed. */
+FRESHET_API freshet_status freshet_result_arrow_schema(const freshet_result* result,
+                                                       struct ArrowSchema* schema, freshet_error** error);
+/* Moves past the next rows and gives them as a struct array: FRESHET_ROW, FRESHET_DONE or an error. */
+FRESHET_API freshet_status freshet_result_next_arrow(freshet_result* result, struct ArrowArray* array,
+                                                     freshet_error** error);
+
+/* ---- Importing text ---- */
+
+/* Create the table, with types inferred from the first rows, if it does not exist. */
+#define FRESHET_IMPORT_CREATE 1U
+/* Skip bad rows and report them in a notice, instead of rejecting everything. */
+#define FRESHET_IMPORT_SKIP_ERRORS 2U
+
+typedef struct freshet_import_options {
+  uint32_t size;
+  uint32_t flags;
+  /* The input's name, for messages. May be NULL. */
+  const char* name;
+  /* "csv", "tsv" or "jsonl". If NULL, the name's extension decides, or else the first line. */
+  const char* format;
+  void* context;
+  /* Fills some of the buffer and returns how much: 0 at the end, or a negative number on failure.
+   * It must not call into the database. */
+  ptrdiff_t (*read)(void* context, char* buffer, size_t capacity);
+} freshet_import_options;
+
+/* Reads rows into a table as COPY does, in one commit. `rows`, which may be NULL, gets their number. */
+FRESHET_API freshet_status freshet_import(freshet_connection* connection, const char* table,
+                                          const freshet_import_options* options, uint64_t* rows,
+                                          freshet_error** error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* FRESHET_H */

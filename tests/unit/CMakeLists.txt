@@ -1,0 +1,17 @@
+# A program for each engine folder that has unit tests, linked with that folder and those below it.
+add_library(unit_main OBJECT main.cpp)
+target_compile_definitions(unit_main PUBLIC DOCTEST_CONFIG_NO_EXCEPTIONS_BUT_WITH_ALL_ASSERTS
+                                            DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(unit_main PUBLIC -fno-exceptions -fno-rtti)
+target_link_libraries(unit_main PUBLIC freshet_dependencies)
+
+file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+foreach(layer IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(sources)
+    add_executable(unit_${layer} ${sources})
+    target_include_directories(unit_${layer} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(unit_${layer} PRIVATE unit_main ${FRESHET_UP_TO_${layer}})
+    add_test(NAME unit.${layer} COMMAND unit_${layer})
+  endif()
+endforeach()
