@@ -1,0 +1,43 @@
+// Reading CSV, TSV and JSON lines into a table's types.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "format/target.h"
+#include "format/text_format.h"
+#include "host/host.h"
+
+namespace freshet {
+
+struct ReadOptions : TextOptions {
+  // Drops and counts bad rows, instead of failing at the first.
+  bool skip_errors = false;
+};
+
+// Call open(), perhaps infer_fields(), bind(), and next() until it gives no rows. An error ends the reading.
+// Memory use depends on the longest row, not on the length of the input.
+class TextReader {
+ public:
+  // Reads as far as the header. `input` must outlive the reader.
+  static Result<std::unique_ptr<TextReader>> open(Memory& memory, InputStream& input, ReadOptions options);
+
+  virtual ~TextReader() = default;
+
+  // Columns for a new table, judged by the first rows, which next() still gives. SYMBOL comes without a
+  // dictionary. Input that names no column is kData.
+  virtual Result<std::vector<Field>> infer_fields() = 0;
+
+  // Matches the input's columns to the target's: by name, or by position if there is no header.
+  virtual Status bind(std::vector<TargetColumn> target) = 0;
+
+  // Up to kBatchRows rows. The first bad row is kData, with its file, line, column and value.
+  virtual Result<TargetBatch> next() = 0;
+
+  virtual uint64_t rows_skipped() const = 0;
+
+  // After the last row: what the user should know of skipped columns and rows.
+  virtual std::vector<std::string> notices() const = 0;
+};
+
+}  // namespace freshet
