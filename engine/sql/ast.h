@@ -1,0 +1,229 @@
+// The syntax tree of a statement. It records what was written; the binder gives it meaning.
+// Expressions are in ast_expression.h and queries in ast_query.h.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "sql/ast_expression.h"
+#include "sql/ast_query.h"
+
+namespace freshet::ast {
+
+// An item of a parenthesised list of options: `FORMAT csv`, `HEADER` or `retention = '90d'`.
+struct Option {
+  Name name;  // in lower case, with any dots
+  // A literal. A bare word is a kString, and an option without a value is TRUE.
+  Expr value;
+};
+
+enum class PartitionUnit : uint8_t { kNone, kHour, kDay, kWeek, kMonth, kYear };
+
+struct Partitioning {
+  PartitionUnit unit = PartitionUnit::kNone;
+  Span span;
+};
+
+enum class ObjectKind : uint8_t { kTable, kView, kLiveView, kMaterializedView };
+
+// ---- Tables ----
+
+struct ColumnDefinition {
+  Name name;
+  TypeName type;
+  std::optional<Expr> default_value;
+  bool not_null = false;
+  // CAPACITY, CACHE, NOCACHE and INDEX after SYMBOL, if there are any.
+  Span symbol_options;
+  Span span;
+};
+
+// PRIMARY KEY or UNIQUE, whether written on a column or on the table.
+struct KeyConstraint {
+  bool primary = false;
+  std::vector<Name> columns;
+  Span span;
+};
+
+struct CreateTable {
+  QualifiedName name;
+  bool if_not_exists = false;
+  std::vector<ColumnDefinition> columns;  // empty if there is a query
+  std::vector<KeyConstraint> keys;
+  QueryPtr query;
+  std::optional<Name> timestamp;
+  std::optional<Partitioning> partition_by;
+  std::optional<Duration> ttl;
+  std::optional<bool> wal;  // WAL or BYPASS WAL
+  Span wal_span;
+  std::vector<Name> dedup_keys;
+  std::optional<Name> owner;
+};
+
+struct Drop {
+  ObjectKind kind = ObjectKind::kTable;
+  QualifiedName name;
+  bool if_exists = false;
+  bool cascade = false;
+};
+
+struct AlterTable {
+  enum class Action : uint8_t {
+    kAddColumn,           // column, if_not_exists
+    kDropColumn,          // names, if_exists
+    kRenameColumn,        // names: the old and the new
+    kRename,              // names: the new
+    kSetTtl,              // ttl
+    kDropPartitionList,   // expressions: a string for each partition
+    kDropPartitionWhere,  // expressions: the condition
+    kEnableDedup,         // names
+    kDisableDedup,
+  };
+
+  QualifiedName table;
+  Action action = Action::kAddColumn;
+  ColumnDefinition column;
+  bool if_exists = false;
+  bool if_not_exists = false;
+  std::vector<Name> names;
+  std::vector<Expr> expressions;
+  Duration ttl;
+};
+
+// ---- Rows ----
+
+struct Insert {
+  QualifiedName table;
+  std::vector<Name> columns;
+  // Null for DEFAULT VALUES. Plain VALUES is a query whose body is Values, and only there may be kDefault.
+  QueryPtr query;
+};
+
+struct Assignment {
+  Name column;
+  Expr value;  // may be kDefault
+};
+
+struct Update {
+  QualifiedName table;
+  std::optional<Name> alias;
+  std::vector<Assignment> assignments;
+  std::optional<Expr> where;
+};
+
+struct Delete {
+  QualifiedName table;
+  std::optional<Name> alias;
+  std::optional<Expr> where;
+};
+
+struct Truncate {
+  QualifiedName table;
+  bool if_exists = false;
+};
+
+struct CopyFrom {
+  QualifiedName table;
+  std::vector<Name> columns;
+  Name path;
+  std::vector<Option> options;
+};
+
+struct CopyTo {
+  QueryPtr query;  // `COPY t (a, b) TO` becomes `SELECT a, b FROM t`
+  Name path;
+  std::vector<Option> options;
+};
+
+// ---- Views ----
+
+struct StartFrom {
+  enum class Kind : uint8_t { kNow, kBeginning, kTimestamp };
+
+  Kind kind = Kind::kNow;
+  std::string timestamp;
+  Span span;
+};
+
+struct CreateLiveView {
+  QualifiedName name;
+  bool if_not_exists = false;
+  Duration flush_every;  // both in milliseconds, seconds, minutes, hours or days
+  std::optional<Duration> in_memory;
+  std::optional<Partitioning> partition_by;
+  StartFrom start_from;
+  QueryPtr query;
+  Span query_text;  // without parentheses around the whole
+  std::optional<Name> owner;
+};
+
+struct CreateView {
+  QualifiedName name;
+  bool or_replace = false;
+  bool materialized = false;
+  bool if_not_exists = false;
+  std::vector<Name> columns;
+  std::vector<Option> options;
+  QueryPtr query;
+  Span query_text;  // without parentheses around the whole
+};
+
+struct AlterView {
+  enum class Action : uint8_t { kSuspendWal, kResumeWal, kPause, kResume, kRebuild };
+
+  ObjectKind kind = ObjectKind::kView;
+  QualifiedName name;
+  Action action = Action::kPause;
+  std::optional<int64_t> from_transaction;
+};
+
+struct CheckView {
+  QualifiedName name;
+};
+
+// ---- The rest ----
+
+struct ShowCreate {
+  ObjectKind kind = ObjectKind::kTable;
+  QualifiedName name;
+};
+
+struct ShowTables {};
+
+// DESCRIBE and SHOW COLUMNS FROM.
+struct Describe {
+  QualifiedName name;
+};
+
+struct Set {
+  Name name;   // in lower case, with any dots
+  Expr value;  // a literal, a parameter or kDefault; a bare word such as `off` is a kString
+};
+
+struct Statement;
+
+struct Explain {
+  bool analyze = false;
+  std::shared_ptr<const Statement> statement;  // never another Explain
+};
+
+struct Checkpoint {};
+
+struct Transaction {
+  enum class Action : uint8_t { kBegin, kCommit, kRollback };
+
+  Action action = Action::kBegin;
+};
+
+struct Statement {
+  using Node = std::variant<Query, CreateTable, Drop, AlterTable, Insert, Update, Delete, Truncate, CopyFrom,
+                            CopyTo, CreateLiveView, CreateView, AlterView, CheckView, ShowCreate, ShowTables,
+                            Describe, Set, Explain, Checkpoint, Transaction>;
+
+  Node node;
+  Span span;  // from the first token to the last, without the semicolon
+};
+
+}  // namespace freshet::ast

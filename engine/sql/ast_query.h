@@ -1,0 +1,135 @@
+// The syntax tree of a query.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "sql/ast_expression.h"
+
+namespace freshet::ast {
+
+struct SelectItem {
+  Expr expression;
+  std::optional<Name> alias;
+};
+
+enum class JoinKind : uint8_t { kCross, kInner, kLeft, kRight, kFull, kAsof, kLt };
+
+struct Join;
+
+// An item of FROM.
+struct TableRef {
+  enum class Kind : uint8_t {
+    kTable,     // name
+    kFunction,  // name, in lower case; arguments
+    kSubquery,  // query, which may be VALUES
+    kJoin,      // join
+  };
+
+  Kind kind = Kind::kTable;
+  QualifiedName name;
+  std::vector<Expr> arguments;
+  QueryPtr query;
+  std::shared_ptr<const Join> join;
+  std::optional<Name> alias;
+  std::vector<Name> column_aliases;
+  Span span;
+};
+
+// A comma is a cross join.
+struct Join {
+  JoinKind kind = JoinKind::kCross;
+  TableRef left;
+  TableRef right;
+  bool natural = false;
+  std::optional<Expr> on;
+  // USING (a, b). In an ASOF or LT join, also ON (a, b) where each is a bare column name.
+  std::vector<Name> using_columns;
+  std::optional<Duration> tolerance;
+};
+
+struct LatestOn {
+  Expr timestamp;
+  std::vector<Expr> partition_by;
+  Span span;
+};
+
+struct Fill {
+  enum class Kind : uint8_t { kNone, kNull, kPrevious, kLinear, kConstant };
+
+  Kind kind = Kind::kNone;
+  Expr constant;
+  Span span;
+};
+
+struct SampleBy {
+  Duration interval;
+  std::optional<Expr> from;
+  std::optional<Expr> to;
+  std::vector<Fill> fill;
+  bool align_to_first_observation = false;
+  std::optional<Expr> zone;
+  std::optional<Expr> offset;
+  Span span;
+};
+
+struct NamedWindow {
+  Name name;
+  WindowSpec spec;
+};
+
+struct Select {
+  bool distinct = false;  // also with DISTINCT ON
+  std::vector<Expr> distinct_on;
+  std::vector<SelectItem> items;
+  std::optional<TableRef> from;
+  std::optional<Expr> where;
+  std::optional<LatestOn> latest_on;
+  std::optional<SampleBy> sample_by;
+  std::vector<Expr> group_by;
+  bool group_by_all = false;
+  std::optional<Expr> having;
+  std::vector<NamedWindow> windows;
+  Span span;
+};
+
+struct ValuesRow {
+  std::vector<Expr> values;
+  Span span;
+};
+
+// One or more rows, all of the same length.
+struct Values {
+  std::vector<ValuesRow> rows;
+};
+
+struct SetOperation {
+  enum class Kind : uint8_t { kUnion, kIntersect, kExcept };
+
+  Kind kind = Kind::kUnion;
+  bool all = false;
+  QueryPtr left;
+  QueryPtr right;
+};
+
+struct CommonTable {
+  Name name;
+  std::vector<Name> columns;
+  QueryPtr query;
+};
+
+struct Query {
+  std::vector<CommonTable> with;
+  // Parentheses leave no trace, except that `(q LIMIT 1) ORDER BY x` and the like, where both levels have
+  // such clauses, become `SELECT * FROM (q LIMIT 1) ORDER BY x`.
+  std::variant<Select, Values, SetOperation> body;
+  std::vector<OrderItem> order_by;
+  std::optional<Expr> limit;      // LIMIT or FETCH FIRST; negative counts from the end
+  std::optional<Expr> limit_end;  // the hi of `LIMIT lo, hi`, where `limit` is the lo; never with `offset`
+  std::optional<Expr> offset;
+  Span span;
+};
+
+}  // namespace freshet::ast
