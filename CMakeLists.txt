@@ -1,14 +1,26 @@
 cmake_minimum_required(VERSION 3.25)
-project(freshet VERSION 0.1.0 LANGUAGES C CXX)
+project(freshet VERSION 0.1.0 DESCRIPTION "An embeddable SQL engine whose views stay up to date"
+        LANGUAGES C CXX)
 
+option(FRESHET_BUILD_CLI "Build the freshet program" ${PROJECT_IS_TOP_LEVEL})
 option(FRESHET_BUILD_TESTS "Build the test suites" ${PROJECT_IS_TOP_LEVEL})
+option(FRESHET_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(FRESHET_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 
+include(GNUInstallDirs)
 include(cmake/Options.cmake)
 include(cmake/Dependencies.cmake)
 
+if(FRESHET_BUILD_TESTS OR FRESHET_FUZZ)
+  enable_testing()
+endif()
+
 add_subdirectory(engine)
+add_subdirectory(ffi)
 
 if(FRESHET_BUILD_TESTS)
-  enable_testing()
-  add_subdirectory(tests/unit)
+  add_subdirectory(tests)
+endif()
+if(FRESHET_FUZZ AND EXISTS ${PROJECT_SOURCE_DIR}/fuzz/CMakeLists.txt)
+  add_subdirectory(fuzz)
 endif()

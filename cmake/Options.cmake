@@ -2,8 +2,8 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_C_STANDARD 99)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -16,3 +16,28 @@ endif()
 
 # A fused multiply-add would break exact sums, and make results differ between platforms.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+
+if(EMSCRIPTEN)
+  add_compile_options(-msimd128)
+  add_link_options(-msimd128 -sWASM_BIGINT -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=2MB
+                   # With the stack below the data, an overflow traps instead of damaging it.
+                   -Wl,--stack-first)
+else()
+  # The static and the shared library are made from the same objects.
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+endif()
+
+if(FRESHET_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -fno-omit-frame-pointer)
+  add_compile_definitions(FRESHET_SANITIZED)
+  add_link_options(${sanitizers})
+endif()
+
+if(FRESHET_FUZZ)
+  if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    message(FATAL_ERROR "FRESHET_FUZZ needs clang; use the fuzz preset.")
+  endif()
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=fuzzer-no-link)
+endif()

@@ -15,3 +15,5 @@ foreach(layer IN LISTS layers)
   # What a program that uses this layer links.
   set(FRESHET_UP_TO_${layer} ${lower} PARENT_SCOPE)
 endforeach()
+
+set(FRESHET_ENGINE ${lower} PARENT_SCOPE)

@@ -1,11 +1,20 @@
 # A program for each engine folder that has unit tests, linked with that folder and those below it.
+freshet_find(doctest HEADER doctest/doctest.h PACKAGE doctest-dev)
+
+# Optimising the tests themselves would take far longer than running them.
+add_compile_options(-O0)
+
 add_library(unit_main OBJECT main.cpp)
 target_compile_definitions(unit_main PUBLIC DOCTEST_CONFIG_NO_EXCEPTIONS_BUT_WITH_ALL_ASSERTS
                                             DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(unit_main PUBLIC -fno-exceptions -fno-rtti)
-target_link_libraries(unit_main PUBLIC freshet_dependencies)
+target_link_libraries(unit_main PUBLIC freshet_dependencies freshet::doctest)
 
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+if(EMSCRIPTEN)
+  # These are about threads, pipes and mapped pages.
+  list(REMOVE_ITEM folders native_host)
+endif()
 foreach(layer IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(sources)

@@ -1,0 +1,64 @@
+file(GLOB host_sources CONFIGURE_DEPENDS native_host*.cpp page_allocator.cpp)
+add_library(freshet_native_host OBJECT ${host_sources})
+target_include_directories(freshet_native_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(freshet_native_host PRIVATE _FILE_OFFSET_BITS=64)
+target_link_libraries(freshet_native_host PUBLIC freshet_base)
+
+file(GLOB abi_sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM abi_sources ${host_sources})
+add_library(freshet_ffi OBJECT include/freshet.h ${abi_sources})
+set_target_properties(freshet_ffi PROPERTIES LINKER_LANGUAGE CXX)
+target_include_directories(freshet_ffi PUBLIC include)
+target_compile_definitions(freshet_ffi PRIVATE FRESHET_VERSION="${PROJECT_VERSION}")
+target_link_libraries(freshet_ffi PUBLIC freshet_native_host)
+
+set(objects ${FRESHET_ENGINE} freshet_native_host freshet_ffi)
+set(FRESHET_UP_TO_ffi ${objects} PARENT_SCOPE)
+set(FRESHET_UP_TO_native_host freshet_base freshet_native_host PARENT_SCOPE)
+
+# The functions that freshet.h declares: all that the shared library and the WebAssembly module export.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/freshet.h)
+file(READ include/freshet.h header)
+string(REGEX MATCHALL "\nFRESHET_API [^(]+" functions "${header}")
+list(TRANSFORM functions REPLACE ".*[ *\n]" "")
+set(FRESHET_ABI_FUNCTIONS ${functions} PARENT_SCOPE)
+
+# Users of a library see freshet.h and nothing of the engine.
+function(add_freshet_library target kind)
+  add_library(${target} ${kind})
+  target_include_directories(${target} PUBLIC include)
+  target_link_libraries(${target} PRIVATE ${objects})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME freshet LINKER_LANGUAGE CXX
+                        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  install(TARGETS ${target})
+endfunction()
+
+add_freshet_library(freshet_static STATIC)
+add_library(freshet::freshet ALIAS freshet_static)
+install(FILES include/freshet.h TYPE INCLUDE)
+
+if(EMSCRIPTEN)
+  return()
+endif()
+
+add_freshet_library(freshet_shared SHARED)
+add_library(freshet::shared ALIAS freshet_shared)
+set_target_properties(freshet_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# Hidden visibility is not enough: the standard library's templates are always visible.
+if(APPLE)
+  target_link_options(freshet_shared PRIVATE "LINKER:-exported_symbol,_freshet_*")
+else()
+  set(version_script ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+  file(CONFIGURE OUTPUT ${version_script} CONTENT "{ global: freshet_*; local: *; };\n")
+  target_link_options(freshet_shared PRIVATE LINKER:--version-script=${version_script})
+endif()
+
+# What a C program adds to libfreshet.a.
+set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(FILTER runtime INCLUDE REGEX "^(std)?c\\+\\+$")
+list(TRANSFORM runtime PREPEND -l)
+set(static_libraries -lutf8proc ${runtime} -lm -pthread)
+set(FRESHET_STATIC_LIBRARIES ${static_libraries} PARENT_SCOPE)
+list(JOIN static_libraries " " static_flags)
+configure_file(${PROJECT_SOURCE_DIR}/cmake/freshet.pc.in freshet.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/freshet.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
