@@ -1,0 +1,309 @@
+// The names of the functions with state, and the checks on their arguments.
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "function/aggregate_kinds.h"
+#include "function/cast.h"
+
+namespace freshet {
+namespace {
+
+using Bound = Result<StatefulFunction>;
+
+// Whether the argument takes whatever type its place calls for.
+bool is_open(const Argument& argument) { return argument.untyped || argument.type.id() == TypeId::kNull; }
+
+Error wrong_type(const StatefulCall& call, std::string_view wanted, const Argument& argument) {
+  return fail(ErrorCode::kInvalid, call.name, "() takes ", wanted, ", not ", argument.type.name());
+}
+
+Result<Type> number_type(const StatefulCall& call, size_t index) {
+  const Argument& argument = call.arguments[index];
+  if (is_open(argument)) return Type(TypeId::kFloat64);
+  if (!argument.type.is_numeric()) return wrong_type(call, "a number", argument);
+  return argument.type;
+}
+
+// The type in which a state holds a value that it gives back.
+Type held_type(const Type& type) {
+  return type.is_text() || type.id() == TypeId::kNull ? Type(TypeId::kText) : type;
+}
+
+bool is_constant(const Argument& argument) {
+  return argument.constant != nullptr && !argument.constant->is_null();
+}
+
+Result<int64_t> integer_constant(const StatefulCall& call, size_t index, std::string_view what,
+                                 int64_t least) {
+  const Argument& argument = call.arguments[index];
+  if (!is_constant(argument) || !(argument.untyped || argument.type.is_integer())) {
+    return fail(ErrorCode::kInvalid, "the ", what, " of ", call.name, "() must be a constant integer");
+  }
+  TRY_ASSIGN(const Value value, cast_value(*argument.constant, TypeId::kInt64));
+  if (value.as_integer() < least) {
+    return fail(ErrorCode::kInvalid, "the ", what, " of ", call.name, "() must be at least ", least, ", not ",
+                value.as_integer());
+  }
+  return value.as_integer();
+}
+
+// An aggregate of the call's leading arguments.
+StatefulFunction framed(AggregatePointer aggregate, std::vector<Type> parameters, Type result) {
+  StatefulFunction bound;
+  for (size_t i = 0; i < parameters.size(); ++i) bound.inputs.push_back(i);
+  bound.parameters = std::move(parameters);
+  bound.result = std::move(result);
+  bound.aggregate = aggregate.get();
+  bound.function = std::move(aggregate);
+  return bound;
+}
+
+StatefulFunction unframed(WindowRole role, WindowFunctionPointer function, Type result) {
+  StatefulFunction bound;
+  bound.role = role;
+  bound.function = std::move(function);
+  bound.result = std::move(result);
+  return bound;
+}
+
+Bound bind_count(const StatefulCall& call) {
+  if (call.arguments.empty()) return framed(make_row_count(call.moving_frame), {}, TypeId::kInt64);
+  return framed(make_value_count(call.moving_frame), {call.arguments[0].type}, TypeId::kInt64);
+}
+
+Bound bind_total(const StatefulCall& call, Total total) {
+  TRY_ASSIGN(const Type type, number_type(call, 0));
+  const TypeId result = total == Total::kSum && type.is_integer() ? TypeId::kInt64 : TypeId::kFloat64;
+  return framed(make_total(total, type, call.moving_frame), {type}, result);
+}
+
+Bound bind_quantifier(const StatefulCall& call, Quantifier quantifier) {
+  const Argument& argument = call.arguments[0];
+  if (!is_open(argument) && argument.type.id() != TypeId::kBoolean)
+    return wrong_type(call, "a BOOLEAN", argument);
+  return framed(make_quantifier(quantifier, call.moving_frame), {TypeId::kBoolean}, TypeId::kBoolean);
+}
+
+Bound bind_statistic(const StatefulCall& call, Statistic statistic) {
+  for (size_t i = 0; i < call.arguments.size(); ++i) TRY(number_type(call, i));
+  return framed(make_statistic(statistic, call.moving_frame),
+                std::vector<Type>(call.arguments.size(), TypeId::kFloat64), TypeId::kFloat64);
+}
+
+Bound bind_pick(const StatefulCall& call, Pick::Rule rule) {
+  Pick pick{rule, call.ignore_nulls || rule == Pick::kLeast || rule == Pick::kGreatest};
+  if (call.arguments.size() > 1) {
+    TRY_ASSIGN(const int64_t position, integer_constant(call, 1, "position", 1));
+    pick.offset = static_cast<uint64_t>(position - 1);
+  }
+  const Type type = held_type(call.arguments[0].type);
+  return framed(make_pick(pick, type, call.moving_frame), {type}, type);
+}
+
+Bound bind_ranking(const StatefulCall& /*call*/, Ranking ranking) {
+  return unframed(WindowRole::kRanking, make_ranking(ranking), TypeId::kInt64);
+}
+
+Bound bind_distribution(const StatefulCall& call, WindowRole role) {
+  if (role != WindowRole::kNtile) return unframed(role, nullptr, TypeId::kFloat64);
+  StatefulFunction bound = unframed(role, nullptr, TypeId::kInt64);
+  TRY_ASSIGN(bound.distance, integer_constant(call, 0, "number of buckets", 1));
+  return bound;
+}
+
+Bound bind_lag(const StatefulCall& call, WindowRole role) {
+  int64_t distance = 1;
+  if (call.arguments.size() > 1) {
+    TRY_ASSIGN(distance, integer_constant(call, 1, "offset", 0));
+  }
+  Type type = call.arguments[0].type;
+  std::vector<size_t> inputs{0};
+  if (call.arguments.size() > 2) {
+    const std::optional<Type> common = common_type(std::array{call.arguments[0], call.arguments[2]});
+    if (!common) {
+      return fail(ErrorCode::kInvalid, "the default of ", call.name, "() is ", call.arguments[2].type.name(),
+                  ", which does not match ", type.name());
+    }
+    type = *common;
+    inputs.push_back(2);
+  }
+  type = held_type(type);
+  StatefulFunction bound =
+      unframed(role, make_lag(type, static_cast<uint64_t>(distance), call.ignore_nulls), type);
+  bound.parameters.assign(inputs.size(), type);
+  bound.inputs = std::move(inputs);
+  bound.distance = distance;
+  return bound;
+}
+
+// 0 if it is not a unit.
+int64_t micros_in(std::string_view unit) {
+  static constexpr std::array<std::pair<std::string_view, int64_t>, 7> kUnits{{
+      {"microsecond", 1},
+      {"millisecond", kMicrosPerMilli},
+      {"second", kMicrosPerSecond},
+      {"minute", kMicrosPerMinute},
+      {"hour", kMicrosPerHour},
+      {"day", kMicrosPerDay},
+      {"week", 7 * kMicrosPerDay},
+  }};
+  if (unit.ends_with('s')) unit.remove_suffix(1);
+  for (const auto& [name, micros] : kUnits) {
+    if (name == unit) return micros;
+  }
+  return 0;
+}
+
+Result<Decay> decay_of(const Argument& kind, const Argument& parameter, bool weighted) {
+  constexpr std::string_view kNotPositive = "parameter value must be a positive number";
+  constexpr std::string_view kKinds = "use 'alpha', 'period', or a unit from 'microsecond' to 'week'";
+  if (!is_constant(kind) || !kind.type.is_text()) {
+    return fail(ErrorCode::kInvalid, "invalid kind parameter: it must be constant text")
+        .with_hint(concat(kKinds));
+  }
+  if (!is_constant(parameter) || !(parameter.untyped || parameter.type.is_numeric())) {
+    return fail(ErrorCode::kInvalid, kNotPositive, ", and a constant");
+  }
+  TRY_ASSIGN(const Value constant, cast_value(*parameter.constant, TypeId::kFloat64));
+  const double amount = constant.as_real();
+  std::string shown;
+  append_text(shown, parameter.constant->vector(), 0);
+  shown = excerpt(shown);
+  if (!std::isfinite(amount) || amount <= 0) return fail(ErrorCode::kInvalid, kNotPositive, ", not ", shown);
+
+  const std::string name = fold_name(kind.constant->as_text());
+  if (name == "period") return Decay{.alpha = 2 / (amount + 1)};
+  if (name == "alpha") {
+    if (amount <= 1) return Decay{.alpha = amount};
+    return fail(ErrorCode::kInvalid, "alpha must be between 0 (exclusive) and 1 (inclusive), not ", shown);
+  }
+  const int64_t unit = micros_in(name);
+  if (unit == 0) {
+    return fail(ErrorCode::kInvalid, "invalid kind parameter ", excerpt(kind.constant->as_text()))
+        .with_hint(concat(kKinds));
+  }
+  if (amount < 1 && !weighted) {
+    return fail(ErrorCode::kInvalid, kNotPositive, " of whole units, not ", shown)
+        .with_hint("use a smaller unit");
+  }
+  return Decay{.by_time = true, .time_constant = std::trunc(amount) * static_cast<double>(unit)};
+}
+
+// avg(x), or the moving average avg(x, kind, parameter[, volume]).
+Bound bind_average(const StatefulCall& call) {
+  if (call.arguments.size() == 1) return bind_total(call, Total::kMean);
+  if (call.arguments.size() == 2) return fail(ErrorCode::kInvalid, "avg() takes 1, 3 or 4 arguments, not 2");
+  if (call.moving_frame) {
+    return fail(ErrorCode::kInvalid, "avg() does not support framing; remove ROWS/RANGE clause");
+  }
+  const bool weighted = call.arguments.size() == 4;
+  TRY_ASSIGN(const Decay decay, decay_of(call.arguments[1], call.arguments[2], weighted));
+  StatefulFunction bound = unframed(WindowRole::kDecay, make_decay(decay), TypeId::kFloat64);
+  bound.inputs.push_back(0);
+  if (weighted) bound.inputs.push_back(3);
+  for (const size_t input : bound.inputs) TRY(number_type(call, input));
+  bound.parameters.assign(bound.inputs.size(), TypeId::kFloat64);
+  bound.needs_time = decay.by_time;
+  return bound;
+}
+
+enum Usage : uint8_t { kAnywhere, kWindowOnly, kWindowWithNullOption };
+
+struct Entry {
+  std::string_view name;
+  uint8_t fewest_arguments;
+  uint8_t most_arguments;
+  Usage usage;
+  Bound (*bind)(const StatefulCall&);
+};
+
+template <auto kBind, auto kVariant>
+Bound with(const StatefulCall& call) {
+  return kBind(call, kVariant);
+}
+
+constexpr auto kEntries = std::to_array<Entry>({
+    {"count", 0, 1, kAnywhere, bind_count},
+    {"sum", 1, 1, kAnywhere, with<bind_total, Total::kSum>},
+    {"ksum", 1, 1, kAnywhere, with<bind_total, Total::kSum>},
+    {"nsum", 1, 1, kAnywhere, with<bind_total, Total::kSum>},
+    {"avg", 1, 4, kAnywhere, bind_average},
+    {"mean", 1, 1, kAnywhere, with<bind_total, Total::kMean>},
+    {"min", 1, 1, kAnywhere, with<bind_pick, Pick::kLeast>},
+    {"max", 1, 1, kAnywhere, with<bind_pick, Pick::kGreatest>},
+    {"bool_and", 1, 1, kAnywhere, with<bind_quantifier, Quantifier::kAll>},
+    {"every", 1, 1, kAnywhere, with<bind_quantifier, Quantifier::kAll>},
+    {"bool_or", 1, 1, kAnywhere, with<bind_quantifier, Quantifier::kAny>},
+    {"var_pop", 1, 1, kAnywhere, with<bind_statistic, Statistic::kVariancePop>},
+    {"var_samp", 1, 1, kAnywhere, with<bind_statistic, Statistic::kVarianceSamp>},
+    {"variance", 1, 1, kAnywhere, with<bind_statistic, Statistic::kVarianceSamp>},
+    {"stddev_pop", 1, 1, kAnywhere, with<bind_statistic, Statistic::kDeviationPop>},
+    {"stddev_samp", 1, 1, kAnywhere, with<bind_statistic, Statistic::kDeviationSamp>},
+    {"stddev", 1, 1, kAnywhere, with<bind_statistic, Statistic::kDeviationSamp>},
+    {"covar_pop", 2, 2, kAnywhere, with<bind_statistic, Statistic::kCovariancePop>},
+    {"covar_samp", 2, 2, kAnywhere, with<bind_statistic, Statistic::kCovarianceSamp>},
+    {"corr", 2, 2, kAnywhere, with<bind_statistic, Statistic::kCorrelation>},
+    {"first_value", 1, 1, kWindowWithNullOption, with<bind_pick, Pick::kFromFirst>},
+    {"last_value", 1, 1, kWindowWithNullOption, with<bind_pick, Pick::kLast>},
+    {"nth_value", 2, 2, kWindowOnly, with<bind_pick, Pick::kFromFirst>},
+    {"lag", 1, 3, kWindowWithNullOption, with<bind_lag, WindowRole::kLag>},
+    {"lead", 1, 3, kWindowWithNullOption, with<bind_lag, WindowRole::kLead>},
+    {"row_number", 0, 0, kWindowOnly, with<bind_ranking, Ranking::kRowNumber>},
+    {"rank", 0, 0, kWindowOnly, with<bind_ranking, Ranking::kRank>},
+    {"dense_rank", 0, 0, kWindowOnly, with<bind_ranking, Ranking::kDenseRank>},
+    {"percent_rank", 0, 0, kWindowOnly, with<bind_distribution, WindowRole::kPercentRank>},
+    {"cume_dist", 0, 0, kWindowOnly, with<bind_distribution, WindowRole::kCumeDist>},
+    {"ntile", 1, 1, kWindowOnly, with<bind_distribution, WindowRole::kNtile>},
+});
+
+const Entry* find_entry(std::string_view name) {
+  for (const Entry& entry : kEntries) {
+    if (entry.name == name) return &entry;
+  }
+  return nullptr;
+}
+
+Error wrong_count(const Entry& entry, size_t count) {
+  std::string range = concat(entry.fewest_arguments);
+  if (entry.most_arguments != entry.fewest_arguments) range += concat(" to ", entry.most_arguments);
+  return fail(ErrorCode::kInvalid, entry.name, "() takes ", range, range == "1" ? " argument" : " arguments",
+              ", not ", count);
+}
+
+}  // namespace
+
+Result<StatefulFunction> bind_window_function(const StatefulCall& call) {
+  const Entry* entry = find_entry(call.name);
+  if (entry == nullptr) {
+    return fail(ErrorCode::kNotFound, "unknown aggregate or window function ", excerpt(call.name))
+        .with_hint(did_you_mean(call.name, window_function_names()));
+  }
+  const size_t count = call.arguments.size();
+  if (count < entry->fewest_arguments || count > entry->most_arguments) return wrong_count(*entry, count);
+  if (call.ignore_nulls && entry->usage != kWindowWithNullOption) {
+    return fail(ErrorCode::kInvalid, call.name, "() does not take IGNORE NULLS")
+        .with_hint("only first_value, last_value, lag and lead do");
+  }
+  return entry->bind(call);
+}
+
+Result<StatefulFunction> bind_aggregate(const StatefulCall& call) {
+  TRY_ASSIGN(StatefulFunction bound, bind_window_function(call));
+  if (is_aggregate(call.name) && bound.role == WindowRole::kFramed) return bound;
+  return fail(ErrorCode::kInvalid, call.name, "()", is_aggregate(call.name) ? " with these arguments" : "",
+              " is a window function, and needs an OVER clause");
+}
+
+bool is_aggregate(std::string_view name) {
+  const Entry* entry = find_entry(name);
+  return entry != nullptr && entry->usage == kAnywhere;
+}
+
+std::vector<std::string_view> window_function_names() {
+  std::vector<std::string_view> names(kEntries.size());
+  std::ranges::transform(kEntries, names.begin(), &Entry::name);
+  return names;
+}
+
+}  // namespace freshet

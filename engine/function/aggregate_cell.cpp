@@ -1,0 +1,38 @@
+#include "function/aggregate_cell.h"
+
+namespace freshet {
+
+Error abandon_results(Outcome outcome, Column& results, size_t rows) {
+  results.truncate(results.size() - rows);
+  if (outcome == Outcome::kNoMemory) return out_of_memory();
+  return fail(ErrorCode::kOverflow, "integer overflow: the sum is out of range for ", results.type().name())
+      .with_hint("cast the argument to DOUBLE");
+}
+
+void save_value(ByteWriter& writer, uint8_t value) { writer.varint(value); }
+void save_value(ByteWriter& writer, int64_t value) { writer.signed_varint(value); }
+void save_value(ByteWriter& writer, double value) { writer.real(value); }
+void save_value(ByteWriter& writer, std::string_view value) { writer.text(value); }
+
+void save_value(ByteWriter& writer, const Interval& value) {
+  writer.signed_varint(value.months);
+  writer.signed_varint(value.days);
+  writer.signed_varint(value.micros);
+}
+
+void load_value(ByteReader& reader, uint8_t& value) { value = static_cast<uint8_t>(reader.varint(1)); }
+void load_value(ByteReader& reader, int64_t& value) { value = reader.signed_varint(); }
+void load_value(ByteReader& reader, double& value) { value = reader.real(); }
+
+void load_value(ByteReader& reader, std::string_view& value) {
+  value = reader.text();
+  reader.require(is_valid_utf8(value));
+}
+
+void load_value(ByteReader& reader, Interval& value) {
+  value.months = static_cast<int32_t>(reader.signed_varint(INT32_MIN, INT32_MAX));
+  value.days = static_cast<int32_t>(reader.signed_varint(INT32_MIN, INT32_MAX));
+  value.micros = reader.signed_varint();
+}
+
+}  // namespace freshet

@@ -1,0 +1,217 @@
+// min, max, first_value, last_value and nth_value: the aggregates whose result is one of their rows.
+#include <tuple>
+
+#include "column/compare.h"
+#include "function/aggregate_kinds.h"
+#include "function/aggregate_policy.h"
+
+namespace freshet {
+namespace {
+
+// The order of compare(), with its ties broken, so that min and max do not depend on the order of rows.
+template <class T>
+bool precedes(const T& a, const T& b) {
+  return a < b;
+}
+
+bool precedes(double a, double b) {
+  const int order = compare(a, b);
+  return order != 0 ? order < 0 : std::bit_cast<int64_t>(a) < std::bit_cast<int64_t>(b);
+}
+
+bool precedes(const Interval& a, const Interval& b) {
+  const int order = compare(a, b);
+  return order != 0 ? order < 0 : std::tie(a.months, a.days) < std::tie(b.months, b.days);
+}
+
+// Whether the older value cannot be the result as long as the newer one is in the frame.
+template <class T>
+bool supersedes(Pick::Rule rule, const T& newer, const T& older) {
+  if (rule == Pick::kLeast) return !precedes(older, newer);
+  if (rule == Pick::kGreatest) return !precedes(newer, older);
+  return rule == Pick::kLast;
+}
+
+// For frames that only grow: keeps the one value.
+template <class T>
+struct SinglePick {
+  using Input = T;
+  using Output = T;
+  struct State {
+    Cell<T> picked;
+    uint64_t rows;  // without the NULLs, if they are skipped
+  };
+  static constexpr Removal kRemoval = Removal::kNever;
+  static constexpr uint64_t kVersion = 1;
+
+  bool add(State& state, Cell<T> cell, Pool& pool) const {
+    if (pick.skips_nulls && cell.is_null()) return true;
+    if (state.rows++ != pick.offset && !supersedes(pick.rule, cell.value(), state.picked.value()))
+      return true;
+    if (!keep(cell, pool)) return false;
+    discard(state.picked, pool);
+    state.picked = cell;
+    return true;
+  }
+
+  // A later row of the source would be needed, and is gone.
+  bool can_merge() const { return pick.offset == 0; }
+  bool merge(State& state, const State& other, Pool& pool) const {
+    if (other.rows == 0) return true;
+    const uint64_t rows = state.rows + other.rows;
+    if (!add(state, other.picked, pool)) return false;
+    state.rows = rows;
+    return true;
+  }
+
+  static Outcome finish(const State& state, ResultSlot<T> slot) { return slot.set(state.picked); }
+  static void release(State& state, Pool& pool) { discard(state.picked, pool); }
+
+  static void save(const State& state, ByteWriter& writer) {
+    writer.varint(state.rows);
+    writer.varint(state.picked.is_null() ? 0 : 1);
+    if (!state.picked.is_null()) save_value(writer, state.picked.value());
+  }
+
+  static bool load(State& state, ByteReader& reader, Pool& pool) {
+    state.rows = reader.varint(INT64_MAX);
+    if (reader.varint(state.rows == 0 ? 0 : 1) == 0) return true;
+    T value{};
+    load_value(reader, value);
+    if (!keep(value, pool)) return false;
+    state.picked = Cell<T>(value);
+    return true;
+  }
+
+  Pick pick;
+};
+
+// For moving frames: keeps the values that may yet be the result, oldest first. For min and max that is a
+// monotonic deque, and for last_value a single value. A NULL is a gap among the positions.
+template <class T>
+struct MovingPick {
+  using Input = T;
+  using Output = T;
+  struct Candidate {
+    T value;
+    uint64_t position;
+  };
+  struct State {
+    Ring<Candidate> candidates;
+    // The positions of the frame's rows.
+    uint64_t begin;
+    uint64_t end;
+  };
+  static constexpr Removal kRemoval = Removal::kOldestRow;
+  static constexpr uint64_t kVersion = 1;
+
+  bool add(State& state, Cell<T> cell, Pool& pool) const {
+    const uint64_t position = state.end++;
+    return cell.is_null() || push(state, {cell.value(), position}, pool);
+  }
+
+  static void evict_oldest(State& state, Pool& pool) {
+    if (!state.candidates.empty() && state.candidates.front().position == state.begin) {
+      discard(state.candidates.front().value, pool);
+      state.candidates.pop_front();
+    }
+    ++state.begin;
+  }
+
+  bool merge(State& state, const State& other, Pool& pool) const {
+    for (uint32_t i = 0, count = other.candidates.size(); i < count; ++i) {
+      const Candidate& candidate = other.candidates[i];
+      if (!push(state, {candidate.value, state.end + (candidate.position - other.begin)}, pool)) return false;
+    }
+    state.end += rows_in(other);
+    return true;
+  }
+
+  Outcome finish(const State& state, ResultSlot<T> slot) const {
+    return slot.set(result(state, pick.offset));
+  }
+
+  Outcome finish(const State& older, const State& newer, ResultSlot<T> slot) const {
+    if (!pick.skips_nulls) {
+      if (pick.rule == Pick::kLast) return finish(rows_in(newer) == 0 ? older : newer, slot);
+      if (pick.offset < rows_in(older)) return finish(older, slot);
+      return slot.set(result(newer, pick.offset - rows_in(older)));
+    }
+    const Cell<T> first = result(older, 0);
+    const Cell<T> second = result(newer, 0);
+    if (first.is_null() || second.is_null()) return slot.set(first.is_null() ? second : first);
+    return slot.set(supersedes(pick.rule, second.value(), first.value()) ? second : first);
+  }
+
+  static void release(State& state, Pool& pool) {
+    for (uint32_t i = 0; i < state.candidates.size(); ++i) discard(state.candidates[i].value, pool);
+    state.candidates.release(pool);
+  }
+
+  static void save(const State& state, ByteWriter& writer) {
+    writer.varint(rows_in(state));
+    writer.varint(state.candidates.size());
+    for (uint32_t i = 0; i < state.candidates.size(); ++i) {
+      writer.varint(state.candidates[i].position - state.begin);
+      save_value(writer, state.candidates[i].value);
+    }
+  }
+
+  bool load(State& state, ByteReader& reader, Pool& pool) const {
+    state.end = reader.varint(INT64_MAX);
+    uint64_t earliest = 0;
+    for (uint64_t left = reader.varint(state.end); left != 0; --left) {
+      Candidate candidate{{}, reader.varint(state.end - 1)};
+      load_value(reader, candidate.value);
+      if (!reader.require(candidate.position >= earliest)) break;
+      if (!push(state, candidate, pool)) return false;
+      earliest = candidate.position + 1;
+    }
+    return true;
+  }
+
+  static uint64_t rows_in(const State& state) { return state.end - state.begin; }
+
+  bool push(State& state, Candidate candidate, Pool& pool) const {
+    if (!keep(candidate.value, pool)) return false;
+    Ring<Candidate>& candidates = state.candidates;
+    while (!candidates.empty() && supersedes(pick.rule, candidate.value, candidates.back().value)) {
+      discard(candidates.back().value, pool);
+      candidates.pop_back();
+    }
+    if (candidates.push(candidate, pool)) return true;
+    discard(candidate.value, pool);
+    return false;
+  }
+
+  Cell<T> result(const State& state, uint64_t offset) const {
+    const Ring<Candidate>& candidates = state.candidates;
+    if (candidates.empty()) return {};
+    if (pick.skips_nulls) return Cell<T>(candidates.front().value);
+    const uint64_t position = pick.rule == Pick::kLast ? state.end - 1 : state.begin + offset;
+    // The row is at index `offset` if no NULL comes before it, and otherwise earlier.
+    auto high = static_cast<uint32_t>(std::min<uint64_t>(offset, candidates.size() - 1));
+    for (uint32_t low = 0; low < high && candidates[high].position > position;) {
+      const uint32_t middle = (low + high) / 2;
+      if (candidates[middle].position < position) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return candidates[high].position == position ? Cell<T>(candidates[high].value) : Cell<T>();
+  }
+
+  Pick pick;
+};
+
+}  // namespace
+
+AggregatePointer make_pick(Pick pick, const Type& type, bool moving_frame) {
+  return visit_value_layout(type, [&]<class T>(T) {
+    return moving_frame ? make_aggregate(MovingPick<T>{pick}, true)
+                        : make_aggregate(SinglePick<T>{pick}, false);
+  });
+}
+
+}  // namespace freshet

@@ -1,0 +1,284 @@
+// Turns a policy, which handles one row and one state, into an Aggregate. A policy has:
+//
+//   Input, Output      what it reads from a row (see aggregate_cell.h), and its result's layout
+//   State              empty when all zero
+//   kRemoval, kVersion how rows leave, and the version of what save() writes
+//   bool add(State&, Input, Pool&)
+//   bool merge(State&, const State&, Pool&)
+//   Outcome finish(const State&, ResultSlot<Output>)
+//   void save(const State&, ByteWriter&)
+//   bool load(State&, ByteReader&, Pool&)     damage fails the reader
+//   void release(State&, Pool&)               only if a state can hold storage
+//   bool can_merge()                          only if it may be false
+//
+// and what its Removal asks for. False means no memory, after which the state must still be safe to release.
+#pragma once
+
+#include "base/ring.h"
+#include "function/aggregate.h"
+#include "function/aggregate_cell.h"
+
+namespace freshet {
+
+enum class Removal : uint8_t {
+  // Any row can leave, through `bool retract(State&, Input, Pool&)`. The policy never sees a NULL.
+  kAnyRow,
+  // The oldest row can leave, through `void evict_oldest(State&, Pool&)`. add() takes a Cell<Input>, and
+  // `finish(older, newer, slot)` gives the result for the rows of two states.
+  kOldestRow,
+  // No row leaves, so the frame cannot move. add() takes a Cell<Input>.
+  kNever,
+};
+
+template <class Policy>
+class PolicyAggregate final : public Aggregate {
+  using Input = typename Policy::Input;
+  using Output = typename Policy::Output;
+  using State = typename Policy::State;
+  static constexpr bool kRetracts = Policy::kRemoval == Removal::kAnyRow;
+  static constexpr bool kMoves = Policy::kRemoval != Removal::kNever;
+  static constexpr bool kQueues = kMoves && !std::is_same_v<Input, NoArgument>;
+
+  // The arguments of the rows that wait to enter the frame. Those of the `entered` rows in it come
+  // first, if retract() will need them.
+  struct Queue : Ring<Cell<Input>> {
+    uint32_t entered;  // in the ring's padding
+  };
+  struct alignas(8) QueuedState {
+    State state;
+    Queue queue;
+  };
+  static_assert(std::is_trivially_copyable_v<QueuedState> && sizeof(State) % 8 == 0);
+
+ public:
+  PolicyAggregate(Policy policy, bool moving_frame) : policy_(policy), queued_(kQueues && moving_frame) {}
+
+  size_t state_bytes() const override { return sizeof(State); }
+  size_t window_state_bytes() const override { return queued_ ? sizeof(QueuedState) : sizeof(State); }
+  bool can_retract() const override { return kRetracts; }
+
+  Status add(const States& states, std::span<const Vector> arguments) const override {
+    const CellReader<Input> cells(arguments);
+    const States batch = states;
+    for (size_t row = 0; row < batch.rows; ++row)
+      TRY_ALLOC(enter(batch.at<State>(row), cells[row], batch.pool));
+    return {};
+  }
+
+  Status retract(const States& states, std::span<const Vector> arguments) const override {
+    if constexpr (kRetracts) {
+      const CellReader<Input> cells(arguments);
+      for (size_t row = 0; row < states.rows; ++row) {
+        TRY_ALLOC(leave(states.at<State>(row), cells[row], states.pool));
+      }
+      return {};
+    } else {
+      return fail(ErrorCode::kUnsupported, "this aggregate cannot take back a row");
+    }
+  }
+
+  Status merge(const States& targets, const States& sources) const override {
+    if constexpr (requires { policy_.can_merge(); }) {
+      if (!policy_.can_merge())
+        return fail(ErrorCode::kUnsupported, "this function's states cannot be merged");
+    }
+    for (size_t row = 0; row < targets.rows; ++row) {
+      TRY_ALLOC(policy_.merge(targets.at<State>(row), sources.at<State>(row), targets.pool));
+    }
+    return {};
+  }
+
+  Status finish(const States& states, Column& results) const override {
+    return append_results<Output>(results, states.rows, [&](size_t row, ResultSlot<Output> slot) {
+      return policy_.finish(states.at<State>(row), slot);
+    });
+  }
+
+  void release(const States& states) const override {
+    for (size_t row = 0; row < states.rows; ++row) clear(states.at<State>(row), states.pool);
+  }
+
+  Status serialize(const char* state, Buffer<char>& bytes) const override {
+    const size_t before = bytes.size();
+    ByteWriter writer(bytes);
+    writer.varint(Policy::kVersion);
+    policy_.save(*reinterpret_cast<const State*>(state), writer);
+    if (writer.ok()) return {};
+    bytes.truncate(before);
+    return out_of_memory();
+  }
+
+  Status deserialize(std::string_view& bytes, char* state, Pool& pool) const override {
+    State& target = *reinterpret_cast<State*>(state);
+    ByteReader reader(bytes);
+    if (reader.require(reader.varint() == Policy::kVersion) && policy_.load(target, reader, pool) &&
+        reader.ok()) {
+      bytes = reader.rest();
+      return {};
+    }
+    clear(target, pool);
+    if (reader.ok()) return out_of_memory();
+    return fail(ErrorCode::kData, "an aggregate's stored state is damaged, or of a later version");
+  }
+
+  Status advance(const WindowRows& rows, Column& results) const override {
+    if constexpr (kMoves) {
+      if (rows.moves != nullptr) return advance_rows<true>(rows, results);
+    }
+    return advance_rows<false>(rows, results);
+  }
+
+  [[gnu::noinline]] void release_window_state(char* state, Pool& pool) const override {
+    clear(*reinterpret_cast<State*>(state), pool);
+    if constexpr (kQueues) {
+      if (!queued_) return;
+      Queue& queue = reinterpret_cast<QueuedState*>(state)->queue;
+      release_kept(queue, pool);
+      queue.entered = 0;
+    }
+  }
+
+  Status over_frames(std::span<const Vector> arguments, std::span<const FrameRange> frames,
+                     bool exclude_own_row, Pool& pool, Column& results) const override {
+    if constexpr (kMoves) {
+      const CellReader<Input> cells(arguments);
+      // A frame that leaves out its own row has a part before that row and a part after it.
+      Part before;
+      Part after;
+      State& state_after = kRetracts ? before.state : after.state;
+      Status status =
+          append_results<Output>(results, frames.size(), [&](size_t row, ResultSlot<Output> slot) {
+            const FrameRange frame = frames[row];
+            const uint32_t gap = exclude_own_row ? static_cast<uint32_t>(row) : UINT32_MAX - 1;
+            if (!slide(before.state, before.rows, {frame.begin, std::min(frame.end, gap)}, cells, pool) ||
+                !slide(state_after, after.rows, {std::max(frame.begin, gap + 1), frame.end}, cells, pool)) {
+              return Outcome::kNoMemory;
+            }
+            if constexpr (kRetracts) {
+              return policy_.finish(before.state, slot);
+            } else {
+              return policy_.finish(before.state, after.state, slot);
+            }
+          });
+      clear(before.state, pool);
+      clear(after.state, pool);
+      return status;
+    } else {
+      return fail(ErrorCode::kMisuse, "this function was not bound for a moving frame");
+    }
+  }
+
+ private:
+  struct Part {
+    State state{};
+    FrameRange rows{};
+  };
+
+  bool enter(State& state, Cell<Input> cell, Pool& pool) const {
+    if constexpr (kRetracts) {
+      return cell.is_null() || policy_.add(state, cell.value(), pool);
+    } else {
+      return policy_.add(state, cell, pool);
+    }
+  }
+
+  // The cell is the oldest row's, unless the policy retracts.
+  bool leave(State& state, Cell<Input> cell, Pool& pool) const {
+    if constexpr (kRetracts) {
+      return cell.is_null() || policy_.retract(state, cell.value(), pool);
+    } else {
+      policy_.evict_oldest(state, pool);
+      return true;
+    }
+  }
+
+  void clear(State& state, Pool& pool) const {
+    if constexpr (requires { policy_.release(state, pool); }) policy_.release(state, pool);
+    state = State{};
+  }
+
+  template <bool kMoving>
+  Status advance_rows(const WindowRows& window, Column& results) const {
+    // The step holds copies, which its stores cannot alias.
+    const auto step = [this, rows = window, cells = CellReader<Input>(window.arguments)](
+                          size_t row, ResultSlot<Output> slot) {
+      char* record = rows.states.records[row] + rows.states.offset;
+      Pool& pool = rows.states.pool;
+      if (rows.resets != nullptr && rows.resets[row] != 0) [[unlikely]]
+        release_window_state(record, pool);
+      State& state = *reinterpret_cast<State*>(record);
+      bool done = false;
+      if constexpr (!kMoving) {
+        done = enter(state, cells[row], pool);
+      } else if constexpr (kQueues) {
+        done = move_frame(*reinterpret_cast<QueuedState*>(record), cells[row], rows.moves[row], pool);
+      } else {
+        done = move_frame(state, cells[row], rows.moves[row], pool);
+      }
+      return done ? policy_.finish(state, slot) : Outcome::kNoMemory;
+    };
+    return append_results<Output>(results, window.states.rows, step);
+  }
+
+  // For rows without arguments, which are all alike.
+  bool move_frame(State& state, Cell<Input> cell, FrameMove move, Pool& pool) const {
+    bool done = true;
+    for (; done && move.entering != 0; --move.entering) done = enter(state, cell, pool);
+    for (; done && move.leaving != 0; --move.leaving) done = leave(state, cell, pool);
+    return done;
+  }
+
+  bool move_frame(QueuedState& window, Cell<Input> cell, FrameMove move, Pool& pool) const
+    requires kRetracts
+  {
+    Queue& queue = window.queue;
+    if (!push_kept(queue, cell, pool)) return false;
+    for (; move.entering != 0; --move.entering) {
+      if (!enter(window.state, queue[queue.entered++], pool)) return false;
+    }
+    for (; move.leaving != 0; --move.leaving) {
+      if (!leave(window.state, queue.front(), pool)) return false;
+      discard(queue.front(), pool);
+      queue.pop_front();
+      --queue.entered;
+    }
+    return true;
+  }
+
+  bool move_frame(QueuedState& window, Cell<Input> cell, FrameMove move, Pool& pool) const
+    requires(!kRetracts)
+  {
+    Queue& queue = window.queue;
+    for (; move.entering != 0 && !queue.empty(); --move.entering) {
+      if (!enter(window.state, queue.front(), pool)) return false;
+      discard(queue.front(), pool);
+      queue.pop_front();
+    }
+    if (!(move.entering != 0 ? enter(window.state, cell, pool) : push_kept(queue, cell, pool))) return false;
+    for (; move.leaving != 0; --move.leaving) policy_.evict_oldest(window.state, pool);
+    return true;
+  }
+
+  // Moves the rows that the state holds forward to `wanted`.
+  bool slide(State& state, FrameRange& held, FrameRange wanted, const CellReader<Input>& cells,
+             Pool& pool) const {
+    for (; held.begin < std::min(wanted.begin, held.end); ++held.begin) {
+      if (!leave(state, cells[held.begin], pool)) return false;
+    }
+    if (held.begin < wanted.begin) held = {wanted.begin, wanted.begin};
+    for (; held.end < wanted.end; ++held.end) {
+      if (!enter(state, cells[held.end], pool)) return false;
+    }
+    return true;
+  }
+
+  [[no_unique_address]] Policy policy_;
+  bool queued_;
+};
+
+template <class Policy>
+std::shared_ptr<const Aggregate> make_aggregate(Policy policy, bool moving_frame) {
+  return std::make_shared<const PolicyAggregate<Policy>>(policy, moving_frame);
+}
+
+}  // namespace freshet
