@@ -33,13 +33,13 @@ class ArrowReader {
  private:
   bool is_bound_to(const ArrowSchema& schema) const;
   Status bind(const ArrowSchema& schema);
-  Status omit(size_t column);
+  Status fill_omitted(size_t rows);
 
-  Memory& memory_;
   std::vector<TargetColumn> target_;
   bool bound_ = false;
   std::vector<ArrowColumn> columns_;  // in the schema's order
   std::vector<size_t> places_;        // of each of those in the target
+  std::vector<size_t> absent_;        // target columns that the schema lacks
   std::vector<Vector> vectors_;
   std::vector<const uint8_t*> omitted_;
   // What omitted columns point at.

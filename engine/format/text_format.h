@@ -11,6 +11,10 @@ namespace freshet {
 
 enum class TextFormat : uint8_t { kCsv, kTsv, kJsonLines };
 
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+// What a CSV reader looks for in the first line. Of two that occur equally often, the earlier wins.
+inline constexpr std::string_view kUsualDelimiters = "\t,;|";
+
 // "csv", "tsv", or one of "jsonl", "ndjson" and "json", in any letter case; else kUnsupported.
 Result<TextFormat> format_named(std::string_view name);
 
@@ -33,5 +37,7 @@ std::optional<TextFormat> stated_format(const TextOptions& options);
 
 // Refuses options that the format lacks, or that would make a file ambiguous.
 Status check_options(const TextOptions& options, TextFormat format);
+
+bool can_delimit(char c);
 
 }  // namespace freshet

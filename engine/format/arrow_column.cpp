@@ -1,0 +1,315 @@
+#include "format/arrow_column.h"
+
+#include <cstring>
+
+#include "column/dictionary.h"
+#include "time/calendar.h"
+
+namespace freshet {
+namespace {
+
+using Storage = ArrowEncoding::Storage;
+
+constexpr uint32_t kUnusedEntry = 0;
+constexpr uint32_t kNullEntry = UINT32_MAX;
+
+template <class T>
+void widen(const void* values, size_t first, std::span<int64_t> wide) {
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8_t is a number here.
+  for (size_t i = 0; i < wide.size(); ++i) wide[i] = static_cast<int64_t>(load<T>(values, first + i));
+}
+
+// The first row that is not NULL and not within the bounds, or `rows`.
+size_t find_outside(const int64_t* values, const uint8_t* nulls, size_t rows, int64_t least, int64_t most) {
+  const uint64_t span = static_cast<uint64_t>(most) - static_cast<uint64_t>(least);
+  for (size_t row = 0; row < rows; ++row) {
+    if (static_cast<uint64_t>(values[row]) - static_cast<uint64_t>(least) > span) [[unlikely]] {
+      if (nulls == nullptr || nulls[row] == 0) return row;
+    }
+  }
+  return rows;
+}
+
+// What lies under a NULL may wrap around.
+int64_t scale_up(int64_t value, int32_t multiplier) {
+  return static_cast<int64_t>(static_cast<uint64_t>(value) * static_cast<uint64_t>(multiplier));
+}
+
+}  // namespace
+
+ArrowColumn::ArrowColumn(Memory& memory, const ArrowSchema& schema, const Type& decoded, Converter converter)
+    : name_(name_of(schema)),
+      format_(schema.format),
+      encoding_(find_encoding(schema.format)),
+      entry_encoding_(schema.dictionary == nullptr ? nullptr : find_encoding(schema.dictionary->format)),
+      decoded_(memory, decoded),
+      converter_(std::move(converter)),
+      nulls_(memory),
+      integers_(memory),
+      codes_(memory),
+      entry_codes_(memory),
+      used_entries_(memory),
+      entry_texts_(memory) {}
+
+Result<ArrowColumn> ArrowColumn::bind(Memory& memory, const ArrowSchema& schema, const Type& target) {
+  TRY_ASSIGN(Type decoded, arrow_type(&schema));
+  const bool interns_entries = schema.dictionary != nullptr && target.id() == TypeId::kSymbol;
+  if (interns_entries || decoded.id() == TypeId::kNull) decoded = target;
+  auto converter = Converter::bind(memory, decoded, target);
+  if (!converter) return std::move(converter.error()).within(concat("column ", excerpt(name_of(schema))));
+  return ArrowColumn(memory, schema, decoded, std::move(*converter));
+}
+
+bool ArrowColumn::is_bound_to(const ArrowSchema* schema) const {
+  if (!is_live(schema) || format_ != schema->format || name_ != name_of(*schema)) return false;
+  const ArrowSchema* entries = schema->dictionary;
+  if (entry_encoding_ == nullptr) return entries == nullptr;
+  return is_live(entries) && entries->dictionary == nullptr && entry_encoding_->format == entries->format;
+}
+
+Error ArrowColumn::at_row(Error error, size_t row) const {
+  if (error.code() == ErrorCode::kMemory) return error;
+  return std::move(error).within(concat("row ", row + 1, ", column ", excerpt(name_)));
+}
+
+Status ArrowColumn::open(const ArrowArray& parent, const ArrowArray* array) {
+  Status checked = check_arrow_array(array, encoding_->storage, parent.offset + parent.length);
+  if (checked && entry_encoding_ != nullptr) {
+    checked = check_arrow_array(array->dictionary, entry_encoding_->storage, 0);
+  }
+  if (!checked) return std::move(checked.error()).within(concat("column ", excerpt(name_)));
+  parent_ = &parent;
+  array_ = array;
+  if (entry_encoding_ == nullptr) return {};
+  for (const size_t entry : used_entries_) entry_codes_[entry] = kUnusedEntry;
+  used_entries_.clear();
+  entry_texts_.clear();
+  TRY_ALLOC(entry_codes_.resize(static_cast<size_t>(array->dictionary->length), kUnusedEntry));
+  return {};
+}
+
+// A row that is NULL in the parent is NULL in every column.
+Result<const uint8_t*> ArrowColumn::read_nulls(size_t rows) {
+  const bool all_null = encoding_->storage == Storage::kNone;
+  const void* own = all_null ? nullptr : validity_of(*array_);
+  const void* parents = validity_of(*parent_);
+  if (!all_null && own == nullptr && parents == nullptr) return nullptr;
+  nulls_.clear();
+  TRY_ALLOC(nulls_.resize(rows, all_null ? 1 : 0));
+  uint8_t* nulls = nulls_.data();
+  const auto add_nulls = [rows, nulls](const void* validity, size_t first) {
+    if (validity == nullptr) return;
+    for (size_t row = 0; row < rows; ++row) nulls[row] |= load_bit(validity, first + row) ^ 1U;
+  };
+  add_nulls(own, first_);
+  add_nulls(parents, static_cast<size_t>(parent_->offset) + first_row_);
+  return std::memchr(nulls, 1, rows) == nullptr ? nullptr : nulls;
+}
+
+Result<const int64_t*> ArrowColumn::read_integers(size_t rows, const uint8_t* nulls) {
+  const void* values = array_->buffers[1];
+  const Storage storage = encoding_->storage;
+  if (storage == Storage::kInt64 && is_aligned(values)) return static_cast<const int64_t*>(values) + first_;
+  TRY_ALLOC(integers_.resize(rows));
+  switch (storage) {
+    case Storage::kInt8: widen<int8_t>(values, first_, integers_); break;
+    case Storage::kInt16: widen<int16_t>(values, first_, integers_); break;
+    case Storage::kInt32: widen<int32_t>(values, first_, integers_); break;
+    case Storage::kUInt8: widen<uint8_t>(values, first_, integers_); break;
+    case Storage::kUInt16: widen<uint16_t>(values, first_, integers_); break;
+    case Storage::kUInt32: widen<uint32_t>(values, first_, integers_); break;
+    default: widen<int64_t>(values, first_, integers_); break;
+  }
+  if (storage == Storage::kUInt64) {
+    if (const size_t row = find_outside(integers_.data(), nulls, rows, 0, INT64_MAX); row < rows) {
+      return at_row(
+          fail(ErrorCode::kOverflow, static_cast<uint64_t>(integers_[row]), " is out of range for BIGINT"),
+          first_row_ + row);
+    }
+  }
+  return integers_.data();
+}
+
+// Dates, timestamps and durations. An instant rounds down, and a duration toward zero.
+Result<const void*> ArrowColumn::read_times(size_t rows, const uint8_t* nulls) {
+  TRY_ASSIGN(const int64_t* stored, read_integers(rows, nulls));
+  const TypeId type = encoding_->type;
+  const int32_t multiplier = encoding_->multiplier;
+  const int32_t divisor = encoding_->divisor;
+  const int64_t* values = stored;
+  if (type != TypeId::kInterval && (multiplier != 1 || divisor != 1)) {
+    auto* scaled = decoded_.extend<int64_t>(rows);
+    TRY_ALLOC(scaled);
+    values = scaled;
+    for (size_t row = 0; row < rows; ++row) {
+      // The common divisor is spelled out, so that the compiler can avoid dividing.
+      if (divisor == kNanosPerMicro) {
+        scaled[row] = floor_div(stored[row], kNanosPerMicro);
+      } else {
+        scaled[row] = divisor == 1 ? scale_up(stored[row], multiplier) : floor_div(stored[row], divisor);
+      }
+    }
+  }
+  std::pair<int64_t, int64_t> range = {INT64_MIN, INT64_MAX};
+  if (type == TypeId::kDate) range = {kMinDate, kMaxDate};
+  if (type == TypeId::kTimestamp) range = {kMinTimestamp, kMaxTimestamp};
+  const size_t bad = find_outside(multiplier == 1 ? values : stored, nulls, rows, range.first / multiplier,
+                                  range.second / multiplier);
+  if (bad < rows) {
+    return at_row(fail(ErrorCode::kOverflow, stored[bad], " in the Arrow format ", excerpt(format_),
+                       " is out of range for ", Type(type).name()),
+                  first_row_ + bad);
+  }
+  if (type != TypeId::kInterval) return values;
+  auto* intervals = decoded_.extend<Interval>(rows);
+  TRY_ALLOC(intervals);
+  for (size_t row = 0; row < rows; ++row)
+    intervals[row] = {0, 0, scale_up(stored[row], multiplier) / divisor};
+  return intervals;
+}
+
+Result<const void*> ArrowColumn::read_intervals(size_t rows) {
+  const void* values = array_->buffers[1];
+  auto* intervals = decoded_.extend<Interval>(rows);
+  TRY_ALLOC(intervals);
+  for (size_t row = 0; row < rows; ++row) {
+    const size_t at = first_ + row;
+    if (encoding_->storage == Storage::kMonths) {
+      intervals[row] = {load<int32_t>(values, at), 0, 0};
+    } else if (encoding_->storage == Storage::kDayTime) {
+      intervals[row] = {0, load<int32_t>(values, 2 * at),
+                        load<int32_t>(values, (2 * at) + 1) * kMicrosPerMilli};
+    } else {
+      const auto value = load<MonthDayNano>(values, at);
+      intervals[row] = {value.months, value.days, value.nanos / kNanosPerMicro};
+    }
+  }
+  return intervals;
+}
+
+Result<const void*> ArrowColumn::read_reals(size_t rows) {
+  const void* values = array_->buffers[1];
+  const bool wide = encoding_->storage == Storage::kFloat64;
+  if (wide && is_aligned(values)) return static_cast<const double*>(values) + first_;
+  auto* reals = decoded_.extend<double>(rows);
+  TRY_ALLOC(reals);
+  const size_t first = first_;
+  for (size_t row = 0; row < rows; ++row) {
+    reals[row] = wide ? load<double>(values, first + row) : load<float>(values, first + row);
+  }
+  return reals;
+}
+
+Result<const void*> ArrowColumn::read_texts(size_t rows, const uint8_t* nulls) {
+  auto* texts = decoded_.extend<std::string_view>(rows);
+  TRY_ALLOC(texts);
+  size_t bad_row = 0;
+  Status read = load_texts(*array_, encoding_->storage, first_, nulls, {texts, rows}, bad_row);
+  if (!read) return at_row(std::move(read.error()), first_row_ + bad_row);
+  return texts;
+}
+
+// Gives a dictionary entry its code, when a row first uses it.
+Result<uint32_t> ArrowColumn::resolve_entry(int64_t index) {
+  const ArrowArray& entries = *array_->dictionary;
+  if (index < 0 || index >= entries.length) {
+    return fail(ErrorCode::kData, "index ", index, " is outside the dictionary of ", entries.length,
+                " entries");
+  }
+  const auto at = static_cast<size_t>(entries.offset + index);
+  uint32_t code = kNullEntry;
+  if (const void* validity = validity_of(entries); validity == nullptr || load_bit(validity, at) != 0) {
+    std::string_view text;
+    size_t ignored = 0;
+    TRY(load_texts(entries, entry_encoding_->storage, at, nullptr, {&text, 1}, ignored));
+    if (decoded_.type().id() == TypeId::kSymbol) {
+      code = decoded_.type().dictionary().intern(text);
+      TRY_ALLOC(code != Dictionary::kNullCode);
+    } else {
+      TRY_ALLOC(entry_texts_.size() + 1 < kNullEntry && entry_texts_.push(text));
+      code = static_cast<uint32_t>(entry_texts_.size());
+    }
+  }
+  TRY_ALLOC(used_entries_.push(static_cast<size_t>(index)));
+  entry_codes_[static_cast<size_t>(index)] = code;
+  return code;
+}
+
+Result<const void*> ArrowColumn::read_dictionary(size_t rows, const uint8_t*& nulls) {
+  TRY_ASSIGN(const int64_t* indexes, read_integers(rows, nulls));
+  TRY_ALLOC(codes_.resize(rows));
+  uint32_t* codes = codes_.data();
+  const uint32_t* known = entry_codes_.data();
+  const uint64_t entries = entry_codes_.size();
+  const uint8_t* null_indexes = nulls;
+  bool any_null = false;
+  for (size_t row = 0; row < rows; ++row) {
+    const auto index = static_cast<uint64_t>(indexes[row]);
+    uint32_t code = index < entries ? known[index] : kUnusedEntry;
+    if (null_indexes != nullptr && null_indexes[row] != 0) code = kNullEntry;
+    if (code == kUnusedEntry) [[unlikely]] {
+      auto resolved = resolve_entry(indexes[row]);
+      if (!resolved) return at_row(std::move(resolved.error()), first_row_ + row);
+      code = *resolved;
+    }
+    if (code == kNullEntry) [[unlikely]] {
+      any_null = true;
+      code = Dictionary::kNullCode;
+    }
+    codes[row] = code;
+  }
+  if (any_null) {
+    TRY_ALLOC(nulls_.resize(rows));
+    for (size_t row = 0; row < rows; ++row) nulls_[row] = codes[row] == Dictionary::kNullCode ? 1 : 0;
+    nulls = nulls_.data();
+  }
+  if (decoded_.type().id() == TypeId::kSymbol) return codes;
+  auto* texts = decoded_.extend<std::string_view>(rows);
+  TRY_ALLOC(texts);
+  for (size_t row = 0; row < rows; ++row) {
+    texts[row] = codes[row] == Dictionary::kNullCode ? std::string_view() : entry_texts_[codes[row] - 1];
+  }
+  return texts;
+}
+
+Result<const void*> ArrowColumn::read_values(size_t rows, const uint8_t*& nulls) {
+  if (entry_encoding_ != nullptr) return read_dictionary(rows, nulls);
+  switch (encoding_->type) {
+    case TypeId::kNull: TRY_ALLOC(decoded_.push_nulls(rows)); return decoded_.vector().data;
+    case TypeId::kBoolean: {
+      auto* flags = decoded_.extend<uint8_t>(rows);
+      TRY_ALLOC(flags);
+      for (size_t row = 0; row < rows; ++row) flags[row] = load_bit(array_->buffers[1], first_ + row);
+      return flags;
+    }
+    case TypeId::kFloat32:
+    case TypeId::kFloat64: return read_reals(rows);
+    case TypeId::kText: return read_texts(rows, nulls);
+    case TypeId::kDate:
+    case TypeId::kTimestamp: return read_times(rows, nulls);
+    case TypeId::kInterval:
+      return encoding_->storage == Storage::kInt64 ? read_times(rows, nulls) : read_intervals(rows);
+    default: {
+      TRY_ASSIGN(const int64_t* integers, read_integers(rows, nulls));
+      return integers;
+    }
+  }
+}
+
+Result<Vector> ArrowColumn::read(size_t first, size_t rows) {
+  first_row_ = first;
+  first_ = static_cast<size_t>(parent_->offset + array_->offset) + first;
+  decoded_.clear();
+  TRY_ASSIGN(const uint8_t* nulls, read_nulls(rows));
+  TRY_ASSIGN(const void* values, read_values(rows, nulls));
+  const Vector decoded{&decoded_.type(), values, nulls};
+  auto converted = converter_.convert(decoded, rows);
+  if (converted || converted.error().code() == ErrorCode::kMemory) return converted;
+  for (size_t row = 0; row < rows; ++row) {
+    auto one = converter_.convert(decoded.skip(row), 1);
+    if (!one) return at_row(std::move(one.error()), first + row);
+  }
+  return converted;
+}
+
+}  // namespace freshet

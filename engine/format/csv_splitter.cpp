@@ -1,0 +1,220 @@
+#include "format/csv_splitter.h"
+
+#include <array>
+#include <cstring>
+
+#include "format/text_format.h"
+
+namespace freshet {
+namespace {
+
+constexpr uint64_t kEachByte = 0x0101010101010101U;
+
+// Sets the top bit of the lowest byte that equals `c`, and perhaps of higher ones.
+uint64_t mark_equal(uint64_t word, char c) {
+  const uint64_t difference = word ^ (kEachByte * static_cast<uint8_t>(c));
+  return (difference - kEachByte) & ~difference & (kEachByte << 7);
+}
+
+// The first `c` or line break. The input's padding ends the search.
+const char* find_or_line_break(const char* at, char c) {
+  static_assert(std::endian::native == std::endian::little && Unread::kPadding >= sizeof(uint64_t));
+  for (;; at += sizeof(uint64_t)) {
+    uint64_t word = 0;
+    std::memcpy(&word, at, sizeof(word));
+    const uint64_t marks = mark_equal(word, c) | mark_equal(word, '\n') | mark_equal(word, '\r');
+    if (marks != 0) return at + (std::countr_zero(marks) / 8);
+  }
+}
+
+const char* skip_spaces(const char* at, char delimiter) {
+  while (*at == ' ' && delimiter != ' ') ++at;
+  return at;
+}
+
+std::string_view between(const char* begin, const char* end) {
+  return {begin, static_cast<size_t>(end - begin)};
+}
+
+std::string_view halve_quotes(std::string_view text, char* copy) {
+  size_t length = 0;
+  for (size_t i = 0; i < text.size(); i += text[i] == '"' ? 2 : 1) copy[length++] = text[i];
+  return {copy, length};
+}
+
+}  // namespace
+
+char guess_delimiter(std::string_view text) {
+  std::array<size_t, kUsualDelimiters.size()> counts{};
+  bool quoted = false;
+  bool may_open = true;
+  for (const char c : text) {
+    if (c == '"' && (quoted || may_open)) {
+      quoted = !quoted;
+      may_open = true;
+    } else if (!quoted) {
+      if (c == '\n' || c == '\r') break;
+      const size_t which = kUsualDelimiters.find(c);
+      if (which != std::string_view::npos) ++counts[which];
+      may_open = which != std::string_view::npos || (may_open && c == ' ');
+    }
+  }
+  const auto most = static_cast<size_t>(std::ranges::max_element(counts) - counts.begin());
+  return counts[most] == 0 ? ',' : kUsualDelimiters[most];
+}
+
+void CsvSplitter::expect(std::vector<std::string> names, size_t required) {
+  names_ = std::move(names);
+  required_ = required;
+  trailing_delimiter_.reset();
+}
+
+// Goes from an opening quote to the delimiter or line break after the closing one.
+inline CsvSplitter::Outcome CsvSplitter::take_quoted(Unread& input, Cells& cells,
+                                                     std::string_view& text) const {
+  const char* begin = input.at + 1;
+  const char* at = begin;
+  bool doubled = false;
+  for (;; ++at) {
+    at = find_or_line_break(at, '"');
+    if (at == input.end) return input.last ? Outcome::kUnclosedQuote : Outcome::kIncomplete;
+    if (*at != '"') {
+      if (*at == '\r' || at[-1] != '\r') ++input.line;
+    } else if (at[1] == '"') {
+      doubled = true;
+      ++at;
+    } else {
+      break;
+    }
+  }
+  text = between(begin, at);
+  input.at = skip_spaces(at + 1, delimiter_);
+  if (*input.at != delimiter_ && *input.at != '\n' && *input.at != '\r') return Outcome::kTextAfterQuote;
+  if (doubled) {
+    char* copy = cells.allocate_text(text.size());
+    if (copy == nullptr) return Outcome::kNoMemory;
+    text = halve_quotes(text, copy);
+  }
+  return Outcome::kDone;
+}
+
+// Sets the cells of the first `width` fields. The input moves only if the row is whole and well-formed.
+CsvSplitter::Outcome CsvSplitter::take_row(Unread& input, Cells& cells, size_t width, Row& row) const {
+  const char delimiter = delimiter_;
+  const std::string_view null_text = null_text_;
+  Unread rest = input;
+  for (size_t field = 0;; ++field, ++rest.at) {
+    const char* begin = rest.at;
+    std::string_view text;
+    CellKind kind = CellKind::kUntyped;
+    rest.at = skip_spaces(begin, delimiter);
+    if (*rest.at == '"') {
+      if (const Outcome outcome = take_quoted(rest, cells, text); outcome != Outcome::kDone) {
+        row = {field + 1, begin, between(input.at, begin)};
+        return outcome;
+      }
+    } else {
+      rest.at = find_or_line_break(rest.at, delimiter);
+      text = between(begin, rest.at);
+      if (text.empty() || text == null_text) kind = CellKind::kNull;
+    }
+    if (field < width) cells.set(field, text, kind);
+    if (*rest.at != delimiter) {
+      row = {field + 1, begin, between(input.at, rest.at)};
+      break;
+    }
+  }
+  const char* next = rest.at + (*rest.at == '\r' && rest.at[1] == '\n' ? 2 : 1);
+  if (next > input.end && !input.last) return Outcome::kIncomplete;
+  input.at = std::min(next, input.end);
+  input.line = rest.line + 1;
+  return Outcome::kDone;
+}
+
+std::string CsvSplitter::name_of(size_t field) const {
+  return field < names_.size() ? names_[field] : std::string();
+}
+
+// A quote that was never meant to open a field may have swallowed good rows, so only the line on which it
+// stands is given up.
+Fault CsvSplitter::quote_fault(Outcome outcome, const Row& row, Unread& input) const {
+  const char* line_end = find_or_line_break(row.last_field, '\n');
+  const uint64_t line = input.line + count_line_breaks(row.text);
+  input.at = row.last_field;
+  input.line = line;
+  std::string_view ignored;
+  input.take_line(ignored);
+  const std::string value = excerpt(between(row.last_field, line_end));
+  return {line, name_of(row.fields - 1),
+          outcome == Outcome::kUnclosedQuote
+              ? concat("the quote that opens ", value, " is never closed")
+              : concat("the quote that opens ", value, " is not closed at the end of a field"),
+          "a quote inside a quoted field is written twice"};
+}
+
+std::optional<Fault> CsvSplitter::check_row(const Row& row, uint64_t line, const Cells& cells) {
+  const size_t width = names_.size();
+  const bool trailing = row.fields == width + 1 && row.text.back() == delimiter_;
+  if (!trailing_delimiter_) trailing_delimiter_ = trailing;
+  if (!is_valid_utf8(row.text)) {
+    for (size_t field = 0; field < std::min(row.fields, width); ++field) {
+      const std::string_view text = cells.texts(field)[cells.rows()];
+      if (!is_valid_utf8(text)) return encoding_fault(line, names_[field], text);
+      line += count_line_breaks(text);
+    }
+    return encoding_fault(line, {}, row.text);
+  }
+  if (row.fields < required_) {
+    return Fault{line, names_[row.fields],
+                 concat("expected ", required_, " fields but found ", row.fields, " in ", excerpt(row.text))};
+  }
+  if (row.fields > width && !(trailing && *trailing_delimiter_)) {
+    return Fault{line,
+                 {},
+                 concat("expected ", width, " fields but found ", row.fields, " in ", excerpt(row.text)),
+                 "a field that holds the delimiter must be in double quotes"};
+  }
+  return std::nullopt;
+}
+
+SplitResult CsvSplitter::split(Unread& input, Cells& cells) {
+  const size_t width = names_.size();
+  while (input.at != input.end && !cells.full()) {
+    const uint64_t line = input.line;
+    Row row;
+    const Outcome outcome = take_row(input, cells, width, row);
+    if (outcome == Outcome::kIncomplete) break;
+    if (outcome == Outcome::kNoMemory) return out_of_memory();
+    if (outcome != Outcome::kDone) {
+      // The rest of the line must be at hand, to be given up.
+      if (!input.last && find_or_line_break(row.last_field, '\n') + 1 >= input.end) break;
+      return quote_fault(outcome, row, input);
+    }
+    if (row.fields == 1 && trim(row.text).empty()) continue;
+    if (row.text.size() + 1 == row.fields) {
+      ++empty_rows_;
+      if (drops_empty_rows_) continue;
+    } else if (auto fault = check_row(row, line, cells)) {
+      return fault;
+    }
+    for (size_t field = row.fields; field < width; ++field) cells.set(field, {}, CellKind::kNull);
+    cells.add_row(line);
+  }
+  return std::nullopt;
+}
+
+SplitResult CsvSplitter::split_first(Unread& input, Cells& cells, std::vector<std::string>& fields) {
+  const uint64_t line = input.line;
+  TRY_ALLOC(cells.reset(kMostColumns, 0));
+  Row row;
+  const Outcome outcome = take_row(input, cells, kMostColumns, row);
+  if (outcome == Outcome::kIncomplete) return std::nullopt;
+  if (outcome == Outcome::kNoMemory) return out_of_memory();
+  if (outcome != Outcome::kDone) return quote_fault(outcome, row, input);
+  if (row.fields > kMostColumns)
+    return Fault{line, {}, concat("there are more than ", kMostColumns, " columns")};
+  for (size_t field = 0; field < row.fields; ++field) fields.emplace_back(trim(cells.texts(field)[0]));
+  return std::nullopt;
+}
+
+}  // namespace freshet

@@ -1,0 +1,58 @@
+// Splitting CSV and TSV into cells.
+#pragma once
+
+#include <vector>
+
+#include "format/cells.h"
+
+namespace freshet {
+
+// The likeliest delimiter of the row that `text` starts with.
+char guess_delimiter(std::string_view text);
+
+class CsvSplitter {
+ public:
+  CsvSplitter(char delimiter, std::string null_text)
+      : delimiter_(delimiter), null_text_(std::move(null_text)) {}
+
+  // Takes one row, whatever its width. `fields` stays empty if the input holds no whole row.
+  SplitResult split_first(Unread& input, Cells& cells, std::vector<std::string>& fields);
+
+  // Rows must have a field for each name, though they may stop after `required` fields.
+  void expect(std::vector<std::string> names, size_t required);
+  const std::vector<std::string>& names() const { return names_; }
+
+  // An empty row has delimiters and nothing else.
+  void drop_empty_rows() { drops_empty_rows_ = true; }
+  uint64_t empty_rows() const { return empty_rows_; }
+  void forget_rows() { empty_rows_ = 0; }
+
+  SplitResult split(Unread& input, Cells& cells);
+
+ private:
+  enum class Outcome : uint8_t { kDone, kIncomplete, kUnclosedQuote, kTextAfterQuote, kNoMemory };
+
+  struct Row {
+    size_t fields = 0;
+    const char* last_field = nullptr;
+    // The whole row; if it is malformed, as far as the fault.
+    std::string_view text;
+  };
+
+  Outcome take_row(Unread& input, Cells& cells, size_t width, Row& row) const;
+  Outcome take_quoted(Unread& input, Cells& cells, std::string_view& text) const;
+  std::optional<Fault> check_row(const Row& row, uint64_t line, const Cells& cells);
+  Fault quote_fault(Outcome outcome, const Row& row, Unread& input) const;
+  std::string name_of(size_t field) const;
+
+  char delimiter_;
+  std::string null_text_;
+  std::vector<std::string> names_;
+  size_t required_ = 0;
+  // Whether the first row ended in a delimiter that the header lacks, which lets the others do so too.
+  std::optional<bool> trailing_delimiter_;
+  bool drops_empty_rows_ = false;
+  uint64_t empty_rows_ = 0;
+};
+
+}  // namespace freshet

@@ -1,0 +1,381 @@
+#include "format/text_reader.h"
+
+#include "format/cell_converter.h"
+#include "format/csv_splitter.h"
+#include "format/json_splitter.h"
+#include "format/type_guess.h"
+
+namespace freshet {
+namespace {
+
+constexpr size_t kLongestRowBytes = size_t{32} << 20;
+constexpr size_t kSampleBytes = size_t{3} << 20;
+constexpr size_t kReportedRows = 5;
+constexpr size_t kListedNames = 10;
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return concat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
+std::string list_names(std::span<const std::string> names) {
+  std::string list;
+  for (size_t i = 0; i < std::min(names.size(), kListedNames); ++i) {
+    list += concat(i == 0 ? "" : ", ", excerpt(names[i]));
+  }
+  return names.size() > kListedNames ? list + ", ..." : list;
+}
+
+std::string describe(const Fault& fault) {
+  const std::string column = fault.column.empty() ? "" : concat(", column ", excerpt(fault.column));
+  return concat("line ", fault.line, column, ": ", fault.message);
+}
+
+std::string name_by_position(size_t column) { return concat("column", column + 1); }
+
+class Reader final : public TextReader {
+ public:
+  Reader(Memory& memory, InputStream& input, ReadOptions options)
+      : memory_(memory),
+        options_(std::move(options)),
+        window_(memory, input),
+        cells_(memory),
+        converter_(memory) {
+    if (options_.name.empty()) options_.name = "input";
+  }
+
+  Status start();
+  Result<std::vector<Field>> infer_fields() override;
+  Status bind(std::vector<TargetColumn> target) override;
+  Result<TargetBatch> next() override;
+  uint64_t rows_skipped() const override { return rows_skipped_; }
+  std::vector<std::string> notices() const override;
+
+ private:
+  const std::vector<std::string>& names() const { return csv_ ? csv_->names() : json_->names(); }
+  Error error_for(const Fault& fault) const;
+  Status read_more();
+  Status find_first_line(std::string_view& line);
+  Status start_csv(TextFormat format, std::string_view first_line);
+  SplitResult split(Unread& input);
+  Status sample(std::span<TypeGuess> guesses);
+  Result<std::vector<size_t>> match_header(std::span<const TargetColumn> target);
+  Status reject(const Fault& fault);
+  Status reject_cell(size_t row, size_t column, const Error& cause);
+  void note_unnamed_values();
+
+  Memory& memory_;
+  ReadOptions options_;
+  InputWindow window_;
+  // One of these is set.
+  std::optional<CsvSplitter> csv_;
+  std::optional<JsonSplitter> json_;
+  Cells cells_;
+  CellConverter converter_;
+
+  uint64_t header_line_ = 1;
+  std::vector<size_t> unnamed_;  // columns with an empty heading; once bound, those unused and so far empty
+  std::vector<std::string> target_names_;
+  std::vector<std::string> skipped_columns_;
+  bool drops_empty_rows_ = false;
+  uint64_t sampled_lines_ = 0;
+  uint64_t rows_skipped_ = 0;
+  std::string skipped_rows_report_;
+};
+
+Error Reader::error_for(const Fault& fault) const {
+  return fail(ErrorCode::kData, options_.name, ", ", describe(fault)).with_hint(fault.hint);
+}
+
+Status Reader::read_more() {
+  const Unread& input = window_.unread();
+  if (input.text().size() > kLongestRowBytes) {
+    return error_for(
+        {input.line,
+         {},
+         concat("the row ", excerpt(input.text()), " is longer than ", kLongestRowBytes >> 20, " MB"),
+         "is a quote left open?"});
+  }
+  Status status = window_.read_more();
+  if (!status) return std::move(status.error()).within(concat(options_.name, ", line ", input.line));
+  return {};
+}
+
+// Moves to the first line that holds more than spaces and delimiters. `line` is empty if there is none.
+Status Reader::find_first_line(std::string_view& line) {
+  Unread& input = window_.unread();
+  for (;;) {
+    Unread rest = input;
+    line = {};
+    if (!rest.take_line(line)) {
+      if (input.last) return {};
+      TRY(read_more());
+    } else if (line.find_first_not_of(options_.header ? " \t,;" : " ") == std::string_view::npos) {
+      input = rest;
+    } else {
+      return {};
+    }
+  }
+}
+
+Status Reader::start() {
+  Unread& input = window_.unread();
+  TRY(read_more());
+  if (input.text().starts_with(kByteOrderMark)) input.at += kByteOrderMark.size();
+  std::string_view line;
+  TRY(find_first_line(line));
+  const bool is_json = trim(line).starts_with('{');
+  const TextFormat format =
+      stated_format(options_).value_or(is_json ? TextFormat::kJsonLines : TextFormat::kCsv);
+  TRY(check_options(options_, format));
+  // A header must be right, but a first row may be skipped like any other.
+  const bool is_header = options_.header && format != TextFormat::kJsonLines;
+  if (line.find('\0') != std::string_view::npos || (is_header && !is_valid_utf8(line))) {
+    return error_for({input.line,
+                      {},
+                      concat("the file is not UTF-8 text: it starts with ", excerpt(line)),
+                      "save the file as UTF-8, and without compression"});
+  }
+  if (format != TextFormat::kJsonLines) return start_csv(format, line);
+  json_.emplace(memory_);
+  return {};
+}
+
+Status Reader::start_csv(TextFormat format, std::string_view first_line) {
+  constexpr std::string_view kDeclaration = "sep=";
+  Unread& input = window_.unread();
+  std::optional<char> delimiter = options_.delimiter;
+  if (first_line.size() == kDeclaration.size() + 1 && first_line.starts_with(kDeclaration) &&
+      can_delimit(first_line.back())) {
+    delimiter = delimiter.value_or(first_line.back());
+    input.take_line(first_line);
+    TRY(find_first_line(first_line));
+  }
+  if (!delimiter) delimiter = format == TextFormat::kTsv ? '\t' : guess_delimiter(input.text());
+  CsvSplitter& csv = csv_.emplace(*delimiter, options_.null_text);
+  if (first_line.empty()) return {};
+
+  header_line_ = input.line;
+  std::vector<std::string> names;
+  while (names.empty()) {
+    Unread rest = input;
+    TRY_ASSIGN(const auto fault, csv.split_first(rest, cells_, names));
+    if (fault) return error_for(*fault);
+    if (names.empty()) {
+      TRY(read_more());
+    } else if (options_.header) {
+      input = rest;
+    }
+  }
+  size_t required = 0;
+  for (size_t column = 0; column < names.size(); ++column) {
+    if (options_.header && names[column].empty()) {
+      unnamed_.push_back(column);
+    } else {
+      required = column + 1;
+    }
+    if (!options_.header || names[column].empty()) names[column] = name_by_position(column);
+    if (!is_valid_utf8(names[column])) return error_for(encoding_fault(header_line_, {}, names[column]));
+  }
+  csv.expect(std::move(names), required);
+  return {};
+}
+
+SplitResult Reader::split(Unread& input) {
+  TRY_ALLOC(cells_.reset(names().size(), input.text().size()));
+  return csv_ ? csv_->split(input, cells_) : json_->split(input, cells_);
+}
+
+// Goes through the window without using it up. Malformed rows are left for next() to report.
+Status Reader::sample(std::span<TypeGuess> guesses) {
+  Unread input = window_.unread();
+  for (const char* before = nullptr; input.at != before;) {
+    before = input.at;
+    TRY(split(input));
+    for (size_t column = 0; column < guesses.size() && cells_.rows() != 0; ++column) {
+      TRY(guesses[column].observe(cells_, column));
+    }
+  }
+  sampled_lines_ = input.line - 1;
+  if (csv_) csv_->forget_rows();
+  return {};
+}
+
+Result<std::vector<Field>> Reader::infer_fields() {
+  const Unread& input = window_.unread();
+  const size_t sample_bytes = std::min(kSampleBytes, memory_.limit() / 16);
+  while (!input.last && input.text().size() < sample_bytes) TRY(read_more());
+  if (json_) {
+    json_->expect({});
+    TRY(sample({}));
+    std::vector<std::string> keys = json_->other_keys();
+    if (keys.size() > kMostColumns) {
+      return fail(ErrorCode::kData, options_.name, " has more than ", kMostColumns, " different keys");
+    }
+    std::erase(keys, std::string());
+    if (keys.empty()) {
+      Unread rest = input;
+      TRY_ASSIGN(const auto fault, split(rest));
+      if (fault) return error_for(*fault);
+    }
+    json_->expect(std::move(keys));
+  }
+  std::vector<TypeGuess> guesses;
+  guesses.reserve(names().size());
+  for (size_t column = 0; column < names().size(); ++column) guesses.emplace_back(memory_);
+  if (!guesses.empty()) TRY(sample(guesses));
+
+  std::vector<Field> fields;
+  size_t unnamed = 0;
+  for (size_t column = 0; column < guesses.size(); ++column) {
+    const std::string& name = names()[column];
+    if (std::ranges::binary_search(unnamed_, column)) {
+      if (!guesses[column].saw_values()) continue;
+      // One is usual: the row numbers of a data frame. More are the padding of a title.
+      if (++unnamed > 1) {
+        return error_for({header_line_,
+                          {},
+                          "the header leaves several columns without a name",
+                          "remove any title above the header"});
+      }
+    }
+    if (std::ranges::any_of(fields, [&](const Field& field) { return same_name(field.name, name); })) {
+      return error_for({header_line_, {}, concat("the header names the column ", excerpt(name), " twice")});
+    }
+    fields.push_back({name, guesses[column].type()});
+  }
+  if (fields.empty()) return fail(ErrorCode::kData, options_.name, " has no columns to make a table from");
+  return fields;
+}
+
+Result<std::vector<size_t>> Reader::match_header(std::span<const TargetColumn> target) {
+  std::vector<size_t> places(names().size(), CellConverter::kUnused);
+  std::vector<bool> supplied(target.size());
+  for (size_t column = 0; column < places.size(); ++column) {
+    const std::string& name = names()[column];
+    const auto found = std::ranges::find_if(
+        target, [&](const TargetColumn& candidate) { return same_name(trim(candidate.name), name); });
+    if (found == target.end()) {
+      if (!std::ranges::binary_search(unnamed_, column)) skipped_columns_.push_back(name);
+      continue;
+    }
+    places[column] = static_cast<size_t>(found - target.begin());
+    if (supplied[places[column]]) {
+      return error_for({header_line_, {}, concat("the header names the column ", excerpt(name), " twice")});
+    }
+    supplied[places[column]] = true;
+    std::erase(unnamed_, column);
+  }
+  if (std::ranges::find(supplied, true) == supplied.end()) {
+    return error_for({header_line_,
+                      {},
+                      concat("the header ", list_names(names()), " matches no column of the table"),
+                      concat("the first line must name columns, unless HEADER is off; the table has ",
+                             list_names(target_names_))});
+  }
+  for (size_t place = 0; place < target.size(); ++place) {
+    const TargetColumn& column = target[place];
+    if (!supplied[place] && column.not_null && !column.has_default) {
+      return error_for({header_line_, column.name, "the column is NOT NULL, but the header lacks it",
+                        concat("the header has ", list_names(names()))});
+    }
+  }
+  return places;
+}
+
+Status Reader::bind(std::vector<TargetColumn> target) {
+  for (const TargetColumn& column : target) target_names_.push_back(column.name);
+  std::vector<size_t> places;
+  if (csv_ && options_.header && !names().empty()) {
+    TRY_ASSIGN(places, match_header(target));
+  } else {
+    for (size_t place = 0; place < target.size(); ++place) places.push_back(place);
+    if (csv_) csv_->expect(target_names_, target.size());
+    if (json_) json_->expect(target_names_);
+  }
+  drops_empty_rows_ = std::ranges::any_of(
+      places, [&](size_t place) { return place != CellConverter::kUnused && target[place].not_null; });
+  if (csv_ && drops_empty_rows_) csv_->drop_empty_rows();
+  return converter_.bind(std::move(target), places);
+}
+
+Status Reader::reject(const Fault& fault) {
+  if (!options_.skip_errors) return error_for(fault);
+  if (++rows_skipped_ <= kReportedRows) skipped_rows_report_ += concat("\n  ", describe(fault));
+  return {};
+}
+
+Status Reader::reject_cell(size_t row, size_t column, const Error& cause) {
+  Fault fault{cells_.line(row), names()[column], cause.message(), cause.hint()};
+  for (size_t before = 0; csv_ && before < column; ++before) {
+    fault.line += count_line_breaks(cells_.texts(before)[row]);
+  }
+  if (sampled_lines_ != 0 && fault.line > sampled_lines_) {
+    fault.hint = concat("the types were chosen from the first ", sampled_lines_,
+                        " lines; create the table first to choose others");
+  }
+  return reject(fault);
+}
+
+// A column without a heading is worth a notice only if something is in it.
+void Reader::note_unnamed_values() {
+  std::erase_if(unnamed_, [this](size_t column) {
+    const bool empty = std::all_of(cells_.texts(column), cells_.texts(column) + cells_.rows(),
+                                   [](std::string_view text) { return text.empty(); });
+    if (!empty) skipped_columns_.push_back(names()[column]);
+    return !empty;
+  });
+}
+
+Result<TargetBatch> Reader::next() {
+  Unread& input = window_.unread();
+  while (!input.last || input.at != input.end) {
+    const char* before = input.at;
+    TRY_ASSIGN(const auto fault, split(input));
+    TargetBatch rows;
+    if (cells_.rows() != 0) {
+      note_unnamed_values();
+      TRY_ASSIGN(rows, converter_.convert(cells_, [this](size_t row, size_t column, const Error& cause) {
+        return reject_cell(row, column, cause);
+      }));
+    }
+    if (fault) TRY(reject(*fault));
+    if (rows.batch.rows != 0) return rows;
+    if (input.at == before) TRY(read_more());
+  }
+  if (json_ && !json_->matched_any_key() && !json_->other_keys().empty()) {
+    return fail(ErrorCode::kData, options_.name, ": the keys ", list_names(json_->other_keys()),
+                " match no column of the table")
+        .with_hint(concat("the table has ", list_names(target_names_)));
+  }
+  return TargetBatch{};
+}
+
+std::vector<std::string> Reader::notices() const {
+  std::vector<std::string> notices;
+  const std::vector<std::string>& columns = json_ ? json_->other_keys() : skipped_columns_;
+  if (!columns.empty()) {
+    notices.push_back(concat(options_.name, ": skipped ", columns.size() == 1 ? "column " : "columns ",
+                             list_names(columns), ", which the table does not have"));
+  }
+  if (csv_ && csv_->empty_rows() != 0) {
+    const std::string rows = concat(counted(csv_->empty_rows(), "row"), " with only delimiters");
+    notices.push_back(drops_empty_rows_ ? concat(options_.name, ": ignored ", rows)
+                                        : concat(options_.name, ": read ", rows, " as NULLs"));
+  }
+  if (rows_skipped_ != 0) {
+    notices.push_back(concat(options_.name, ": skipped ", counted(rows_skipped_, "bad row"),
+                             rows_skipped_ > kReportedRows ? ", starting with:" : ":", skipped_rows_report_));
+  }
+  return notices;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<TextReader>> TextReader::open(Memory& memory, InputStream& input,
+                                                     ReadOptions options) {
+  auto reader = std::make_unique<Reader>(memory, input, std::move(options));
+  TRY(reader->start());
+  return reader;
+}
+
+}  // namespace freshet

@@ -1,0 +1,168 @@
+#include "format/text_writer.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "format/rapidjson.h"
+#include "function/cast.h"
+
+namespace freshet {
+namespace {
+
+constexpr size_t kFlushBytes = size_t{64} << 10;
+
+struct StringSink {
+  using Ch = char;
+
+  // NOLINTBEGIN(readability-identifier-naming): RapidJSON's.
+  void Put(char c) const { text->push_back(c); }
+  void Flush() const {}
+  // NOLINTEND(readability-identifier-naming)
+
+  std::string* text;
+};
+
+void append_json_string(std::string& json, std::string_view text) {
+  StringSink sink{&json};
+  rapidjson::Writer<StringSink>(sink).String(text.empty() ? "" : text.data(),
+                                             static_cast<rapidjson::SizeType>(text.size()));
+}
+
+bool is_json_literal(const Vector& vector, size_t row) {
+  if (vector.type->is_real()) return std::isfinite(vector.values<double>()[row]);
+  return vector.type->is_integer() || vector.type->id() == TypeId::kBoolean;
+}
+
+bool looks_like_formula(std::string_view text) {
+  return !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos;
+}
+
+// Also whatever could mislead a reader that judges the format by the first line.
+bool needs_quotes(std::string_view text, char delimiter) {
+  if (text.empty() || trim(text).size() != text.size()) return true;
+  if (text.front() == '{' || text.starts_with("sep=") || text.starts_with(kByteOrderMark)) return true;
+  return std::ranges::any_of(text, [delimiter](char c) {
+    return c == delimiter || c == '"' || c == '\n' || c == '\r' ||
+           (delimiter != '\t' && std::ranges::find(kUsualDelimiters, c) != kUsualDelimiters.end());
+  });
+}
+
+}  // namespace
+
+TextWriter::TextWriter(OutputStream& output, WriteOptions options, TextFormat format)
+    : output_(&output),
+      options_(std::move(options)),
+      format_(format),
+      delimiter_(options_.delimiter.value_or(format == TextFormat::kTsv ? '\t' : ',')) {}
+
+Result<TextWriter> TextWriter::open(OutputStream& output, std::span<const Field> fields,
+                                    WriteOptions options) {
+  const TextFormat format = stated_format(options).value_or(TextFormat::kCsv);
+  TRY(check_options(options, format));
+  if (format == TextFormat::kJsonLines && options.guard_formulas) {
+    return fail(ErrorCode::kInvalid, "guarding formulas does not apply to JSON lines");
+  }
+  TextWriter writer(output, std::move(options), format);
+  TRY(writer.start(fields));
+  return writer;
+}
+
+Status TextWriter::start(std::span<const Field> fields) {
+  width_ = fields.size();
+  for (size_t column = 0; column < width_; ++column) {
+    const std::string& name = fields[column].name;
+    if (format_ == TextFormat::kJsonLines) {
+      if (std::ranges::any_of(fields.first(column),
+                              [&](const Field& f) { return same_name(f.name, name); })) {
+        return fail(ErrorCode::kInvalid, "two columns are named ", excerpt(name), ", which JSON cannot hold")
+            .with_hint("rename one with AS");
+      }
+      std::string& key = json_keys_.emplace_back(column == 0 ? "" : ",");
+      append_json_string(key, name);
+      key.push_back(':');
+    } else if (options_.header) {
+      add_cell(name, options_.guard_formulas);
+      pending_.push_back(column + 1 == width_ ? '\n' : delimiter_);
+    }
+  }
+  return {};
+}
+
+void TextWriter::add_cell(std::string_view text, bool guarded) {
+  if (guarded && looks_like_formula(text)) {
+    pending_ += quote(concat('\'', text), '"');
+  } else if (needs_quotes(text, delimiter_) || text == options_.null_text) {
+    pending_ += quote(text, '"');
+  } else {
+    pending_ += text;
+  }
+}
+
+void TextWriter::add_delimited_row(const Batch& batch, size_t row) {
+  for (size_t column = 0; column < width_; ++column) {
+    const Vector& vector = batch.columns[column];
+    if (column != 0) pending_.push_back(delimiter_);
+    if (vector.is_null(row)) {
+      if (width_ > 1 || !trim(options_.null_text).empty()) {
+        pending_ += options_.null_text;
+      } else if (vector.type->is_text()) {
+        // A blank line would be no row at all, and "" is the empty text.
+        pending_.push_back(delimiter_);
+      } else {
+        pending_ += "\"\"";
+      }
+    } else if (vector.type->is_text()) {
+      add_cell(vector.text(row), options_.guard_formulas);
+    } else {
+      value_.clear();
+      append_text(value_, vector, row);
+      add_cell(value_, false);
+    }
+  }
+  pending_.push_back('\n');
+}
+
+void TextWriter::add_json_row(const Batch& batch, size_t row) {
+  pending_.push_back('{');
+  for (size_t column = 0; column < width_; ++column) {
+    const Vector& vector = batch.columns[column];
+    pending_ += json_keys_[column];
+    if (vector.is_null(row)) {
+      pending_ += "null";
+    } else if (vector.type->is_text()) {
+      append_json_string(pending_, vector.text(row));
+    } else if (is_json_literal(vector, row)) {
+      append_text(pending_, vector, row);
+    } else {
+      value_.clear();
+      append_text(value_, vector, row);
+      append_json_string(pending_, value_);
+    }
+  }
+  pending_ += "}\n";
+}
+
+Status TextWriter::write(const Batch& batch) {
+  for (size_t row = 0; row < batch.rows; ++row) {
+    if (format_ == TextFormat::kJsonLines) {
+      add_json_row(batch, row);
+    } else {
+      add_delimited_row(batch, row);
+    }
+    if (pending_.size() >= kFlushBytes) TRY(flush());
+  }
+  return {};
+}
+
+Status TextWriter::flush() {
+  if (!pending_.empty()) TRY(output_->write(pending_));
+  pending_.clear();
+  return {};
+}
+
+Status TextWriter::finish() {
+  TRY(flush());
+  return output_->finish();
+}
+
+}  // namespace freshet
