@@ -14,6 +14,9 @@ Result<int64_t> subtract_interval(int64_t timestamp, const Interval& interval);
 Result<int64_t> add_months(int64_t timestamp, int64_t months);
 Result<int64_t> add_micros(int64_t timestamp, int64_t micros);
 
+// add_months() without its check, for up to 100,000 years either way.
+int64_t shift_months(int64_t timestamp, int64_t months);
+
 // `later - earlier` in days and a time of the same sign. Both are valid timestamps.
 Interval interval_between(int64_t later, int64_t earlier);
 

@@ -17,7 +17,7 @@ Result<int64_t> parse_timestamp(std::string_view text);
 Result<int64_t> parse_date(std::string_view text);
 
 // PostgreSQL's forms ('1 day 02:00:00', '1.5 hours ago', '1-2'), ISO 8601 ('P1DT2H') and short ones
-// ('5m', '1h30m', '90d'). Directly after a number, 'M' is months and 'm' is minutes.
+// ('5m', '1h30m', '90d'). 'm' is minutes, but a whole text such as '3M' is months, as in QuestDB.
 Result<Interval> parse_interval(std::string_view text);
 
 // A 24-hour 'HH:MM', as microseconds since midnight.

@@ -1,0 +1,269 @@
+#include "function/cast.h"
+
+#include <cmath>
+
+#include "column/dictionary.h"
+#include "function/cast_text.h"
+#include "function/scalar_kernel.h"
+#include "time/calendar.h"
+#include "time/parse.h"
+
+namespace freshet {
+namespace {
+
+Error row_does_not_fit(const Call& call, size_t row) {
+  std::string text;
+  append_text(text, call.arguments[0], row);
+  return does_not_fit(text, call.result.type());
+}
+
+Status all_null(const Call& call) {
+  TRY_ALLOC(call.result.push_nulls(call.rows));
+  return {};
+}
+
+Status narrow_integer(const Call& call) {
+  const IntegerRange range = range_of(call.result.type().id());
+  const Vector& input = call.arguments[0];
+  const auto* values = input.values<int64_t>();
+  for (size_t row = 0; row < call.rows; ++row) {
+    if (!range.contains(values[row]) && !input.is_null(row)) return row_does_not_fit(call, row);
+  }
+  return copy_argument(call);
+}
+
+Status integer_to_double(const Call& call) {
+  return map_values<int64_t>(call, [](int64_t value) { return static_cast<double>(value); });
+}
+
+Status integer_to_float(const Call& call) {
+  return map_values<int64_t>(call, [](int64_t value) -> double { return static_cast<float>(value); });
+}
+
+Status integer_to_boolean(const Call& call) {
+  return map_values<int64_t>(call, [](int64_t value) { return static_cast<uint8_t>(value != 0); });
+}
+
+Status boolean_to_integer(const Call& call) {
+  return map_values<uint8_t>(call, [](uint8_t value) { return int64_t{value}; });
+}
+
+Status boolean_to_real(const Call& call) {
+  return map_values<uint8_t>(call, [](uint8_t value) { return static_cast<double>(value); });
+}
+
+Status real_to_integer(const Call& call) {
+  const IntegerRange range = range_of(call.result.type().id());
+  const auto* values = call.arguments[0].values<double>();
+  return fill_rows(call, [&](size_t row) -> Result<int64_t> {
+    const double whole = std::nearbyint(values[row]);
+    const bool fits = whole >= -0x1p63 && whole < 0x1p63 && range.contains(static_cast<int64_t>(whole));
+    if (!fits) return row_does_not_fit(call, row);
+    return static_cast<int64_t>(whole);
+  });
+}
+
+Status double_to_float(const Call& call) {
+  const auto* values = call.arguments[0].values<double>();
+  return fill_rows(call, [&](size_t row) -> Result<double> {
+    const double rounded = round_to_float(values[row]);
+    if (std::isinf(rounded) && !std::isinf(values[row])) return row_does_not_fit(call, row);
+    return rounded;
+  });
+}
+
+int64_t date_to_timestamp(int64_t days) { return days * kMicrosPerDay; }
+int64_t timestamp_to_date(int64_t micros) { return floor_div(micros, kMicrosPerDay); }
+
+Status parse_texts(const Call& call) {
+  const Vector& input = call.arguments[0];
+  const Type& type = call.result.type();
+  const TypeId id = type.id();
+  if (type.is_real()) return fill_rows(call, [&](size_t row) { return parse_real(input.text(row), id); });
+  if (id == TypeId::kBoolean)
+    return fill_rows(call, [&](size_t row) { return parse_boolean(input.text(row)); });
+  if (id == TypeId::kInterval)
+    return fill_rows(call, [&](size_t row) { return parse_interval(input.text(row)); });
+  return fill_rows(call, [&](size_t row) {
+    if (id == TypeId::kTimestamp) return parse_timestamp(input.text(row));
+    return id == TypeId::kDate ? parse_date(input.text(row)) : parse_integer(input.text(row), id);
+  });
+}
+
+Status print_texts(const Call& call) {
+  std::string text;
+  return fill_rows(call, [&](size_t row) {
+    text.clear();
+    append_text(text, call.arguments[0], row);
+    return keep_text(call.result, text);
+  });
+}
+
+Status symbol_to_text(const Call& call) {
+  const Dictionary& dictionary = call.arguments[0].type->dictionary();
+  return map_values<uint32_t>(call, [&](uint32_t code) { return dictionary.text(code); });
+}
+
+// Fills a SYMBOL result with `code_at(row)`, which gives the NULL code if there is no memory.
+template <class CodeAt>
+Status fill_codes(const Call& call, CodeAt code_at) {
+  auto* codes = add_rows<uint32_t>(call);
+  TRY_ALLOC(codes);
+  const Vector input = call.arguments[0];
+  for (size_t row = 0, rows = call.rows; row < rows; ++row) {
+    if (input.is_null(row)) {
+      codes[row] = Dictionary::kNullCode;
+    } else {
+      codes[row] = code_at(row);
+      TRY_ALLOC(codes[row] != Dictionary::kNullCode);
+    }
+  }
+  return {};
+}
+
+Status text_to_symbol(const Call& call) {
+  Dictionary& dictionary = call.result.type().dictionary();
+  const auto* texts = call.arguments[0].values<std::string_view>();
+  return fill_codes(call, [&dictionary, texts](size_t row) { return dictionary.intern(texts[row]); });
+}
+
+Status print_symbols(const Call& call) {
+  Dictionary& dictionary = call.result.type().dictionary();
+  std::string text;
+  return fill_codes(call, [&](size_t row) {
+    text.clear();
+    append_text(text, call.arguments[0], row);
+    return dictionary.intern(text);
+  });
+}
+
+// Between calls either dictionary may take codes back, so the mapping is remembered for one call only.
+Status symbol_to_symbol(const Call& call) {
+  constexpr size_t kFewRows = 32;
+  constexpr size_t kMostMappings = 4096;
+  const Dictionary& source = call.arguments[0].type->dictionary();
+  Dictionary& target = call.result.type().dictionary();
+  const auto* codes = call.arguments[0].values<uint32_t>();
+  if (call.rows <= kFewRows)
+    return fill_codes(call, [&](size_t row) { return target.intern(source.text(codes[row])); });
+
+  struct Mapping {
+    uint32_t from = Dictionary::kNullCode;
+    uint32_t to = Dictionary::kNullCode;
+  };
+  Buffer<Mapping> mappings(call.result.memory());
+  TRY_ALLOC(mappings.resize(std::bit_ceil(std::min(call.rows, kMostMappings)), {}));
+  return fill_codes(call, [&](size_t row) {
+    const uint32_t code = codes[row];
+    Mapping& mapping = mappings[code & (mappings.size() - 1)];
+    if (mapping.from != code) mapping = {code, target.intern(source.text(code))};
+    return mapping.to;
+  });
+}
+
+struct Conversion {
+  Status (*kernel)(const Call&) = nullptr;  // null if there is none
+  CastContext needs = CastContext::kExplicit;
+};
+
+using enum CastContext;
+
+Conversion to_text(const Type& from, const Type& to) {
+  const bool to_symbol = to.id() == TypeId::kSymbol;
+  if (from.id() == TypeId::kSymbol) {
+    return to_symbol ? Conversion{symbol_to_symbol, kAssignment} : Conversion{symbol_to_text, kImplicit};
+  }
+  if (from.id() == TypeId::kText) return {text_to_symbol, kAssignment};
+  return {to_symbol ? print_symbols : print_texts, kAssignment};
+}
+
+Conversion from_integer(TypeId from, const Type& to) {
+  if (to.is_integer()) {
+    return from <= to.id() ? Conversion{copy_argument, kImplicit} : Conversion{narrow_integer, kAssignment};
+  }
+  switch (to.id()) {
+    case TypeId::kFloat32: return {integer_to_float, kImplicit};
+    case TypeId::kFloat64: return {integer_to_double, kImplicit};
+    case TypeId::kTimestamp: return {narrow_integer, kAssignment};
+    case TypeId::kDate: return {narrow_integer, kExplicit};
+    case TypeId::kBoolean: return {integer_to_boolean, kExplicit};
+    default: return {};
+  }
+}
+
+Conversion from_real(const Type& to) {
+  if (to.is_integer()) return {real_to_integer, kAssignment};
+  switch (to.id()) {
+    case TypeId::kFloat32: return {double_to_float, kAssignment};
+    case TypeId::kFloat64: return {copy_argument, kImplicit};
+    case TypeId::kTimestamp: return {real_to_integer, kExplicit};
+    default: return {};
+  }
+}
+
+Conversion from_time(const Type& to) {
+  if (to.is_integer()) return {narrow_integer, kExplicit};
+  switch (to.id()) {
+    case TypeId::kFloat64: return {integer_to_double, kExplicit};
+    case TypeId::kTimestamp: return {each_row<date_to_timestamp>, kImplicit};
+    case TypeId::kDate: return {each_row<timestamp_to_date>, kAssignment};
+    default: return {};
+  }
+}
+
+Conversion find_conversion(const Type& from, const Type& to) {
+  if (from.id() == TypeId::kNull) return {all_null, kImplicit};
+  if (from == to) return {copy_argument, kImplicit};
+  if (to.id() == TypeId::kNull) return {};
+  if (to.is_text()) return to_text(from, to);
+  if (from.is_text()) return {parse_texts, kAssignment};
+  if (from.is_integer()) return from_integer(from.id(), to);
+  if (from.is_real()) return from_real(to);
+  if (from.id() == TypeId::kDate || from.id() == TypeId::kTimestamp) return from_time(to);
+  if (from.id() == TypeId::kBoolean && to.is_numeric()) {
+    return {to.is_real() ? boolean_to_real : boolean_to_integer, kExplicit};
+  }
+  return {};
+}
+
+std::optional<Type> wider_type(const Type& a, const Type& b) {
+  if (a.is_numeric() && b.is_numeric() && a.is_real() != b.is_real()) return TypeId::kFloat64;
+  if (find_conversion(a, b).needs == kImplicit) return b;
+  if (find_conversion(b, a).needs == kImplicit) return a;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Result<Kernel> bind_cast(const Type& from, const Type& to, CastContext context) {
+  const Conversion conversion = find_conversion(from, to);
+  if (conversion.kernel != nullptr && conversion.needs <= context) return Kernel(conversion.kernel);
+  Error error = fail(ErrorCode::kInvalid, "cannot convert ", from.name(), " to ", to.name());
+  if (conversion.kernel == nullptr) return error;
+  return std::move(error).with_hint(concat("write CAST(... AS ", to.name(), ")"));
+}
+
+Result<Value> cast_value(const Value& value, const Type& to) {
+  if (value.type() == to) return value;
+  TRY_ASSIGN(const Kernel kernel, bind_cast(value.type(), to, kExplicit));
+  Memory memory;
+  Column result(memory, to);
+  Environment environment;
+  const Vector argument = value.vector();
+  TRY(kernel({{&argument, 1}, 1, result, environment}));
+  return Value::at(result.vector(), 0);
+}
+
+std::optional<Type> common_type(std::span<const Argument> arguments) {
+  std::optional<Type> common = Type();
+  bool any_untyped = false;
+  for (const Argument& argument : arguments) {
+    any_untyped = any_untyped || argument.untyped;
+    if (argument.untyped) continue;
+    common = wider_type(*common, argument.type.is_text() ? TypeId::kText : argument.type);
+    if (!common) return std::nullopt;
+  }
+  return any_untyped && common->id() == TypeId::kNull ? TypeId::kText : common;
+}
+
+}  // namespace freshet
