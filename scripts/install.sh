@@ -1,0 +1,100 @@
+# shellcheck shell=bash disable=SC2034  # the lists are for ./dev, which sources this file
+# Installs what ./dev needs: Debian packages for the system, and the WebAssembly tools into .tools/.
+
+# An entry is PACKAGE, or COMMAND:PACKAGE where that command from any source will do.
+CORE_PACKAGES=(cmake:cmake ninja:ninja-build tzdata libexpected-dev libfast-float-dev libfmt-dev libxxhash-dev
+  rapidjson-dev)
+BUILD_PACKAGES=("${CORE_PACKAGES[@]}" c++:g++ libutf8proc-dev libcli11-dev libedit-dev)
+TEST_PACKAGES=(python3:python3 doctest-dev libcmocka-dev libsqlite3-dev)
+FUZZ_PACKAGES=(clang-19:clang-19 libclang-rt-19-dev)
+LINT_PACKAGES=("${FUZZ_PACKAGES[@]}" clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19
+  shellcheck:shellcheck flake8:flake8)
+EMSCRIPTEN_VERSION=3.1.58
+
+say() { echo "dev: $*" >&2; }
+
+die() {
+  say "$@"
+  exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+# Without dpkg, libraries are left for CMake to find, or to ask for.
+is_installed() {
+  if [[ $1 == *:* ]]; then
+    have "${1%%:*}"
+  elif have dpkg-query; then
+    dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+  fi
+}
+
+need() {
+  local entry missing=() as_root=()
+  for entry; do
+    is_installed "$entry" || missing+=("${entry#*:}")
+  done
+  ((${#missing[@]})) || return 0
+  have apt-get || die "install your system's equivalents of these Debian packages: ${missing[*]}"
+  if ((EUID != 0)); then
+    have sudo || die "as root, run: apt-get update && apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "installing ${missing[*]}"
+  "${as_root[@]}" apt-get -qq update >&2 || say "the package lists were not all updated; trying anyway"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq --yes --no-install-recommends install "${missing[@]}" >&2 ||
+    die "could not install: ${missing[*]}"
+}
+
+# emcc_is_recent PROGRAM
+emcc_is_recent() {
+  local version
+  version=$("$1" -dumpversion 2>/dev/null) || return 1
+  printf '%s\n' "$EMSCRIPTEN_VERSION" "$version" | sort --version-sort --check=quiet
+}
+
+need_emscripten() {
+  if emcc_is_recent .tools/emscripten/bin/emcc || emcc_is_recent emcc; then return; fi
+  local manager
+  for manager in micromamba mamba conda; do
+    have "$manager" || continue
+    say "installing Emscripten $EMSCRIPTEN_VERSION into .tools/"
+    rm -rf .tools/emscripten
+    "$manager" create --yes --quiet --prefix "$PWD/.tools/emscripten" --override-channels --channel conda-forge \
+      "emscripten=$EMSCRIPTEN_VERSION" >&2
+    return
+  done
+  die "WebAssembly needs Emscripten $EMSCRIPTEN_VERSION or later. Put its emcc on PATH," \
+    "or install micromamba, mamba or conda, with which ./dev fetches it."
+}
+
+# The source of the system's own utf8proc, so that both builds agree on Unicode. Private package lists make
+# this work without root and without a deb-src entry.
+need_utf8proc_source() {
+  [[ ! -f .tools/utf8proc/utf8proc.c ]] || return 0
+  have apt-get || die "unpack the source of utf8proc into .tools/utf8proc"
+  need xz:xz-utils
+  say "fetching the source of utf8proc into .tools/"
+  local work=$PWD/.tools/apt release
+  release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+  rm -rf "$work" .tools/utf8proc
+  mkdir -p "$work"/{lists/partial,cache,source}
+  # shellcheck disable=SC2016  # apt expands these
+  apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
+    'Created-By: Packages' "Release: $release" | sort -u >"$work/sources.list"
+  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache")
+  "${apt[@]}" update >&2 || say "the source lists were not all fetched; trying anyway"
+  (cd "$work" && "${apt[@]}" source --download-only utf8proc >&2) ||
+    die "could not fetch the source of utf8proc; unpack it into .tools/utf8proc"
+  tar --extract --file "$work"/utf8proc_*.orig.tar.?z --strip-components=1 --directory "$work/source"
+  mv "$work/source" .tools/utf8proc
+  rm -rf "$work"
+}
+
+need_wasm_tools() {
+  need "${CORE_PACKAGES[@]}" doctest-dev node:nodejs python3:python3
+  need_emscripten
+  need_utf8proc_source
+}
