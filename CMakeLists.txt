@@ -17,6 +17,11 @@ endif()
 
 add_subdirectory(engine)
 add_subdirectory(ffi)
+if(EMSCRIPTEN)
+  add_subdirectory(wasm)
+elseif(FRESHET_BUILD_CLI)
+  add_subdirectory(cli)
+endif()
 
 if(FRESHET_BUILD_TESTS)
   add_subdirectory(tests)

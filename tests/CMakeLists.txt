@@ -4,3 +4,19 @@ if(EMSCRIPTEN)
 endif()
 
 add_subdirectory(unit)
+add_subdirectory(runner)
+
+# The rest need native libraries, threads or a terminal.
+if(EMSCRIPTEN)
+  return()
+endif()
+
+add_subdirectory(library)
+if(FRESHET_BUILD_CLI)
+  add_subdirectory(cli)
+endif()
+foreach(suite IN ITEMS abi bench property)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${suite}/CMakeLists.txt)
+    add_subdirectory(${suite})
+  endif()
+endforeach()

@@ -1,0 +1,130 @@
+#include "formats.h"
+
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+
+#include <cmath>
+
+#include "failure.h"
+
+namespace freshet::cli {
+namespace {
+
+// RFC 4180, with "\n" between rows. NULL is an empty field, and empty text is "".
+class CsvFormatter final : public Formatter {
+ public:
+  explicit CsvFormatter(freshet_result* result)
+      : result_(result), columns_(freshet_result_column_count(result)) {}
+
+  void begin(std::string& text) override {
+    for (size_t column = 0; column < columns_; ++column) {
+      add_field(freshet_result_column_name(result_, column), text);
+      text += column + 1 < columns_ ? ',' : '\n';
+    }
+  }
+
+  void add_row(std::string& text) override {
+    for (size_t column = 0; column < columns_; ++column) {
+      if (!freshet_result_is_null(result_, column)) add_field(value_text(result_, column), text);
+      text += column + 1 < columns_ ? ',' : '\n';
+    }
+  }
+
+  std::string_view broken_ending() const override { return "\"incomplete: the query failed\n"; }
+
+ private:
+  static void add_field(std::string_view field, std::string& text) {
+    if (!field.empty() && field.find_first_of(",\"\r\n") == std::string_view::npos) {
+      text += field;
+      return;
+    }
+    text += '"';
+    for (const char byte : field) text.append(byte == '"' ? 2 : 1, byte);
+    text += '"';
+  }
+
+  freshet_result* result_;
+  size_t columns_;
+};
+
+// An object for each row: in one array, or each on a line of its own.
+class JsonFormatter final : public Formatter {
+ public:
+  JsonFormatter(freshet_result* result, bool array) : result_(result), array_(array) {}
+
+  void begin(std::string& text) override {
+    if (array_) text += '[';
+  }
+
+  void add_row(std::string& text) override {
+    buffer_.Clear();
+    writer_.Reset(buffer_);
+    writer_.StartObject();
+    for (size_t column = 0; column < freshet_result_column_count(result_); ++column) {
+      writer_.Key(freshet_result_column_name(result_, column));
+      add_value(column);
+    }
+    writer_.EndObject();
+    if (array_ && !first_) text += ",\n";
+    text.append(buffer_.GetString(), buffer_.GetSize());
+    if (!array_) text += '\n';
+    first_ = false;
+  }
+
+  void finish(std::string& text) override {
+    if (array_) text += "]\n";
+  }
+
+  std::string_view broken_ending() const override {
+    return array_ ? "\nincomplete: the query failed\n" : "incomplete: the query failed\n";
+  }
+
+ private:
+  void add_value(size_t column) {
+    const freshet_type type = freshet_result_column_type(result_, column);
+    if (freshet_result_is_null(result_, column)) {
+      writer_.Null();
+    } else if (type == FRESHET_TYPE_BOOLEAN) {
+      writer_.Bool(freshet_result_int64(result_, column) != 0);
+    } else if (is_number(type) && std::isfinite(freshet_result_double(result_, column))) {
+      const std::string_view digits = value_text(result_, column);
+      writer_.RawValue(digits.data(), digits.size(), rapidjson::kNumberType);
+    } else {
+      const std::string_view value = value_text(result_, column);
+      writer_.String(value.data(), static_cast<rapidjson::SizeType>(value.size()));
+    }
+  }
+
+  freshet_result* result_;
+  bool array_;
+  bool first_ = true;
+  rapidjson::StringBuffer buffer_;
+  rapidjson::Writer<rapidjson::StringBuffer> writer_;
+};
+
+}  // namespace
+
+Format parse_format(std::string_view name) {
+  if (name == "table") return Format::kTable;
+  if (name == "csv") return Format::kCsv;
+  if (name == "json") return Format::kJson;
+  if (name == "ndjson") return Format::kNdjson;
+  throw Failure("unknown format '" + std::string(name) + "'", "the formats are table, csv, json and ndjson");
+}
+
+std::unique_ptr<Formatter> make_formatter(Format format, freshet_result* result) {
+  if (format == Format::kTable) return make_table_formatter(result);
+  if (format == Format::kCsv) return std::make_unique<CsvFormatter>(result);
+  return std::make_unique<JsonFormatter>(result, format == Format::kJson);
+}
+
+std::string_view value_text(freshet_result* result, size_t column) {
+  size_t length = 0;
+  const char* text = freshet_result_text(result, column, &length);
+  if (text == nullptr) throw Failure("out of memory");
+  return {text, length};
+}
+
+bool is_number(freshet_type type) { return type >= FRESHET_TYPE_INT8 && type <= FRESHET_TYPE_DOUBLE; }
+
+}  // namespace freshet::cli

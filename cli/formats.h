@@ -1,0 +1,37 @@
+// Results as text.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "freshet.h"
+
+namespace freshet::cli {
+
+enum class Format { kTable, kCsv, kJson, kNdjson };
+
+// Throws if there is no format of that name.
+Format parse_format(std::string_view name);
+
+// Appends one result to `text`, which the caller may drain between calls.
+class Formatter {
+ public:
+  virtual ~Formatter() = default;
+  virtual void begin(std::string& /*text*/) {}
+  // The result's current row.
+  virtual void add_row(std::string& text) = 0;
+  virtual void finish(std::string& /*text*/) {}
+  // Ends the output of a query that failed, so that neither a person nor a parser takes it for whole.
+  virtual std::string_view broken_ending() const = 0;
+};
+
+std::unique_ptr<Formatter> make_formatter(Format format, freshet_result* result);
+std::unique_ptr<Formatter> make_table_formatter(freshet_result* result);
+
+// The current row's value, which is not NULL.
+std::string_view value_text(freshet_result* result, size_t column);
+
+bool is_number(freshet_type type);
+
+}  // namespace freshet::cli

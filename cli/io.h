@@ -1,0 +1,51 @@
+// Files, the standard streams and Ctrl-C.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "freshet.h"
+
+namespace freshet::cli {
+
+// Standard output, unbuffered. Throws if it cannot be written.
+void write_output(std::string_view text);
+
+// Standard error.
+void write_message(std::string_view text);
+
+class InputFile {
+ public:
+  // "-" is standard input.
+  explicit InputFile(const std::string& path);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  const std::string& name() const { return name_; }
+
+  // Waits for some bytes, and returns how many it stored; 0 at the end.
+  size_t read(std::span<char> buffer);
+
+  // Whether read() would return at once, after waiting this long at most.
+  bool ready_within(int milliseconds) const;
+
+ private:
+  std::string name_;
+  int descriptor_;
+};
+
+// While one exists, Ctrl-C interrupts the connection and any wait instead of ending the program.
+class InterruptScope {
+ public:
+  explicit InterruptScope(freshet_connection* connection);
+  InterruptScope(const InterruptScope&) = delete;
+  InterruptScope& operator=(const InterruptScope&) = delete;
+  ~InterruptScope();
+};
+
+// Whether Ctrl-C was pressed since the last call.
+bool take_interrupt();
+
+}  // namespace freshet::cli

@@ -1,0 +1,61 @@
+#include <unistd.h>
+
+#include <cstdlib>
+#include <new>
+
+#include "commands.h"
+#include "failure.h"
+#include "script.h"
+
+namespace freshet::cli {
+namespace {
+
+void run_sql(Session& session, const std::vector<ScriptArgument>& scripts) {
+  if (scripts.empty() && isatty(STDIN_FILENO)) {
+    run_shell(session);
+  } else if (scripts.empty()) {
+    run_file(session, "-");
+  }
+  for (const ScriptArgument& script : scripts) {
+    if (script.is_path) {
+      run_file(session, script.text);
+    } else {
+      run_text(session, "<command>", script.text);
+    }
+  }
+}
+
+int run(const Options& options) {
+  Session session(options);
+  int status = EXIT_SUCCESS;
+  try {
+    switch (options.command) {
+      case Command::kSql: run_sql(session, options.scripts); break;
+      case Command::kImport: run_import(session, options.import); break;
+      case Command::kDemo: run_demo(session); break;
+    }
+  } catch (const Failure& failure) {
+    session.print_notices();
+    failure.report();
+    status = EXIT_FAILURE;
+  }
+  session.finish_due_work();
+  session.print_notices();
+  return status;
+}
+
+}  // namespace
+}  // namespace freshet::cli
+
+int main(int argc, char** argv) {
+  namespace cli = freshet::cli;
+  try {
+    const auto options = cli::parse_options(argc, argv);
+    return options ? cli::run(*options) : EXIT_SUCCESS;
+  } catch (const cli::Failure& failure) {
+    failure.report();
+  } catch (const std::bad_alloc&) {
+    cli::Failure("out of memory").report();
+  }
+  return EXIT_FAILURE;
+}

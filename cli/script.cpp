@@ -1,0 +1,88 @@
+#include "script.h"
+
+#include <algorithm>
+#include <array>
+
+#include "failure.h"
+#include "io.h"
+#include "source.h"
+
+namespace freshet::cli {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr size_t kReadBytes = size_t{64} << 10;
+// Roughly how fast the end of a statement is searched for.
+constexpr size_t kScannedBytesPerMillisecond = 100'000;
+
+// Holds the part of a script that has been read but has not run.
+class Script {
+ public:
+  Script(const Session& session, std::string name, std::string text = {})
+      : session_(session), name_(std::move(name)), text_(std::move(text)) {}
+
+  // Returns false at the end of the input. An unfinished statement is searched again from its start, so to
+  // keep the time linear this reads on until the text has doubled, or the input stalls for as long as a
+  // search takes.
+  bool read_more(InputFile& input) {
+    const size_t enough = 2 * text_.size();
+    std::array<char, kReadBytes> buffer;
+    do {
+      const size_t count = input.read(buffer);
+      if (count == 0) return false;
+      text_.append(buffer.data(), count);
+    } while (text_.size() < enough &&
+             input.ready_within(static_cast<int>(text_.size() / kScannedBytesPerMillisecond)));
+    return true;
+  }
+
+  // Runs the statements that have their semicolon and, at the end of the input, the one that has none.
+  void run(bool at_end) {
+    const bool at_start = origin_.line == 1 && origin_.column == 1;
+    if (at_start && text_.starts_with(kByteOrderMark)) text_.erase(0, kByteOrderMark.size());
+    size_t done = 0;
+    while (const size_t length = freshet_statement_length(text_.data() + done, text_.size() - done)) {
+      run_statement(done, length);
+      done += length;
+    }
+    if (at_end) run_statement(done, text_.size() - done);
+    origin_ = origin_.after(std::string_view(text_).substr(0, done));
+    text_.erase(0, done);
+  }
+
+ private:
+  void run_statement(size_t start, size_t length) const {
+    const std::string_view text = text_;
+    const std::string_view sql = text.substr(start, length);
+    try {
+      session_.execute(sql);
+    } catch (Failure& failure) {
+      // A failure with no position is put at the statement's first word.
+      const size_t offset = start + std::min(failure.offset.value_or(blank_length(sql)), length);
+      const Position position = origin_.after(text.substr(0, offset));
+      failure.place = name_ + ":" + std::to_string(position.line) + ":" + std::to_string(position.column);
+      failure.source = show_source(text, offset, failure.length, position);
+      throw;
+    }
+  }
+
+  const Session& session_;
+  std::string name_;
+  std::string text_;
+  Position origin_;  // where text_ starts
+};
+
+}  // namespace
+
+void run_text(const Session& session, const std::string& name, std::string text) {
+  Script(session, name, std::move(text)).run(/*at_end=*/true);
+}
+
+void run_file(const Session& session, const std::string& path) {
+  InputFile input(path);
+  Script script(session, input.name());
+  while (script.read_more(input)) script.run(/*at_end=*/false);
+  script.run(/*at_end=*/true);
+}
+
+}  // namespace freshet::cli

@@ -1,0 +1,118 @@
+#include "session.h"
+
+#include <array>
+#include <chrono>
+#include <cstdio>
+
+#include "display.h"
+#include "failure.h"
+#include "io.h"
+
+namespace freshet::cli {
+namespace {
+
+constexpr size_t kOutputBytes = size_t{64} << 10;
+
+// The engine reads it, in a scratch database, so that --now takes whatever SQL takes.
+int64_t parse_now(const std::string& text) {
+  try {
+    const Session scratch({});
+    const Statement statement = scratch.prepare("SELECT CAST($1 AS TIMESTAMP)");
+    if (freshet_bind_text(statement.get(), 1, text.data(), text.size()) != FRESHET_OK) {
+      throw Failure("the value is not UTF-8");
+    }
+    const Result result = scratch.run(statement);
+    call(freshet_result_next, result.get());
+    return freshet_result_int64(result.get(), 0);
+  } catch (const Failure& failure) {
+    throw Failure(std::string("--now: ") + failure.what(), "a timestamp looks like 2026-01-02T03:04:05Z");
+  }
+}
+
+// A query that fails prints nothing, unless so much was ready that it has been written already.
+void print_rows(freshet_result* result, Format format) {
+  const auto formatter = make_formatter(format, result);
+  std::string text;
+  bool started = false;
+  try {
+    formatter->begin(text);
+    while (call(freshet_result_next, result) == FRESHET_ROW) {
+      if (take_interrupt()) throw Failure("interrupted");
+      formatter->add_row(text);
+      if (text.size() < kOutputBytes) continue;
+      write_output(text);
+      text.clear();
+      started = true;
+    }
+  } catch (const Failure&) {
+    if (started) write_output(formatter->broken_ending());
+    throw;
+  }
+  formatter->finish(text);
+  write_output(text);
+}
+
+void print_time(std::chrono::duration<double, std::milli> elapsed) {
+  std::array<char, 64> text{};
+  std::snprintf(text.data(), text.size(), "time: %.3f ms\n", elapsed.count());
+  write_message(text.data());
+}
+
+}  // namespace
+
+Session::Session(const Options& options) : format(options.format) {
+  freshet_options settings{};
+  settings.size = sizeof settings;
+  settings.flags = FRESHET_OPEN_ALLOW_FILES;
+  settings.memory_limit = options.memory_limit;
+  if (options.db) settings.path = options.db->c_str();
+  if (options.now) {
+    settings.flags |= FRESHET_OPEN_MANUAL_CLOCK;
+    settings.now = parse_now(*options.now);
+  }
+  freshet_db* db = nullptr;
+  call(freshet_open, &settings, &db);
+  db_.reset(db);
+  freshet_connection* connection = nullptr;
+  call(freshet_connect, db, &connection);
+  connection_.reset(connection);
+}
+
+Statement Session::prepare(std::string_view sql) const {
+  freshet_statement* statement = nullptr;
+  call(freshet_prepare, connection(), sql.data(), sql.size(), &statement, nullptr);
+  return Statement(statement);
+}
+
+Result Session::run(const Statement& statement) const {
+  finish_due_work();
+  freshet_result* result = nullptr;
+  call(freshet_run, statement.get(), &result);
+  return Result(result);
+}
+
+void Session::execute(std::string_view sql) const {
+  const auto start = std::chrono::steady_clock::now();
+  const Statement statement = prepare(sql);
+  if (!statement) return;
+  if (take_interrupt()) throw Failure("interrupted");
+  const Result result = run(statement);
+  if (freshet_result_column_count(result.get()) != 0) {
+    print_rows(result.get(), format);
+  } else if (show_changes) {
+    const uint64_t rows = freshet_result_rows_changed(result.get());
+    write_message(rows == 0 ? "ok\n" : "ok, " + count_of_rows(rows) + "\n");
+  }
+  print_notices();
+  if (show_time) print_time(std::chrono::steady_clock::now() - start);
+}
+
+void Session::finish_due_work() const { call(freshet_tick, db_.get(), 0, nullptr); }
+
+void Session::print_notices() const {
+  while (const char* notice = freshet_next_notice(connection())) {
+    write_message("notice: " + printable_lines(notice) + "\n");
+  }
+}
+
+}  // namespace freshet::cli

@@ -1,0 +1,114 @@
+#include <algorithm>
+
+#include "commands.h"
+#include "failure.h"
+#include "io.h"
+#include "line_editor.h"
+#include "script.h"
+#include "source.h"
+
+namespace freshet::cli {
+namespace {
+
+constexpr std::string_view kSpace = " \t\r\n";
+
+constexpr std::string_view kHelp = R"(Statements end with a semicolon, and may span lines.
+Ctrl-C drops what you have typed, or stops the running statement.
+
+.tables                         list the tables and views
+.format table|csv|json|ndjson   choose how results are printed
+.timer on|off                   show how long each statement takes
+.read FILE                      run the statements in a file
+.help                           show this
+.quit                           leave, as Ctrl-D does
+)";
+
+std::string_view trim(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+bool is_dot_command(std::string_view entry) { return trim(entry).starts_with('.'); }
+
+// Whether every statement that was begun has its semicolon.
+bool is_complete(std::string_view sql) {
+  while (const size_t length = freshet_statement_length(sql.data(), sql.size())) sql.remove_prefix(length);
+  return blank_length(sql) == sql.size();
+}
+
+class Shell {
+ public:
+  explicit Shell(Session& session) : session_(session), interrupts_(session.connection()) {}
+
+  void run() {
+    write_message(std::string("Freshet ") + freshet_version() +
+                  ". End statements with ';'. Enter .help for help.\n");
+    while (!leaving_) {
+      const std::string entry = read_entry();
+      if (trim(entry).empty()) continue;
+      editor_.remember(std::string(trim(entry)));
+      try {
+        if (is_dot_command(entry)) {
+          run_dot_command(trim(entry));
+        } else {
+          run_text(session_, "<shell>", entry);
+        }
+      } catch (const Failure& failure) {
+        session_.print_notices();
+        failure.report();
+      }
+    }
+  }
+
+ private:
+  // A dot command or whole statements; empty after Ctrl-C or Ctrl-D.
+  std::string read_entry() {
+    std::string entry;
+    do {
+      take_interrupt();
+      const auto line = editor_.read(entry.empty() ? "freshet> " : "    ...> ");
+      if (!line) {
+        leaving_ = !take_interrupt();
+        write_message(leaving_ && !entry.empty() ? "\nnotice: the unfinished statement was not run\n" : "\n");
+        return {};
+      }
+      entry += *line;
+    } while (!is_dot_command(entry) && !is_complete(entry));
+    return entry;
+  }
+
+  void run_dot_command(std::string_view line) {
+    if (line.ends_with(';')) line.remove_suffix(1);
+    const std::string_view name = line.substr(0, line.find_first_of(kSpace));
+    const std::string_view argument = trim(line.substr(name.size()));
+    if (line == ".help") {
+      write_output(kHelp);
+    } else if (line == ".quit" || line == ".exit") {
+      leaving_ = true;
+    } else if (line == ".tables") {
+      session_.execute("SHOW TABLES");
+    } else if (name == ".format") {
+      session_.format = parse_format(argument);
+    } else if (name == ".timer" && (argument == "on" || argument == "off")) {
+      session_.show_time = argument == "on";
+    } else if (name == ".read" && !argument.empty()) {
+      run_file(session_, std::string(argument));
+    } else {
+      throw Failure("unknown or incomplete command '" + std::string(line) + "'", ".help lists the commands");
+    }
+  }
+
+  Session& session_;
+  InterruptScope interrupts_;
+  LineEditor editor_;
+  bool leaving_ = false;
+};
+
+}  // namespace
+
+void run_shell(Session& session) {
+  session.show_changes = true;
+  Shell(session).run();
+}
+
+}  // namespace freshet::cli
