@@ -172,7 +172,8 @@ std::optional<Fault> CsvSplitter::check_row(const Row& row, uint64_t line, const
     return Fault{line,
                  {},
                  concat("expected ", width, " fields but found ", row.fields, " in ", excerpt(row.text)),
-                 "a field that holds the delimiter must be in double quotes"};
+                 width == 1 ? "remove any title above the header, and quote fields that hold the delimiter"
+                            : "a field that holds the delimiter must be in double quotes"};
   }
   return std::nullopt;
 }

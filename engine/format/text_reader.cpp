@@ -78,6 +78,7 @@ class Reader final : public TextReader {
   std::vector<std::string> skipped_columns_;
   bool drops_empty_rows_ = false;
   uint64_t sampled_lines_ = 0;
+  std::vector<std::string> type_notices_;
   uint64_t rows_skipped_ = 0;
   std::string skipped_rows_report_;
 };
@@ -242,6 +243,10 @@ Result<std::vector<Field>> Reader::infer_fields() {
       return error_for({header_line_, {}, concat("the header names the column ", excerpt(name), " twice")});
     }
     fields.push_back({name, guesses[column].type()});
+    if (const std::string misfit = guesses[column].misfit(); !misfit.empty()) {
+      type_notices_.push_back(
+          concat(options_.name, ": column ", excerpt(name), " is text because of ", misfit));
+    }
   }
   if (fields.empty()) return fail(ErrorCode::kData, options_.name, " has no columns to make a table from");
   return fields;
@@ -351,7 +356,7 @@ Result<TargetBatch> Reader::next() {
 }
 
 std::vector<std::string> Reader::notices() const {
-  std::vector<std::string> notices;
+  std::vector<std::string> notices = type_notices_;
   const std::vector<std::string>& columns = json_ ? json_->other_keys() : skipped_columns_;
   if (!columns.empty()) {
     notices.push_back(concat(options_.name, ": skipped ", columns.size() == 1 ? "column " : "columns ",

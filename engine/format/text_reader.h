@@ -36,7 +36,7 @@ class TextReader {
 
   virtual uint64_t rows_skipped() const = 0;
 
-  // After the last row: what the user should know of skipped columns and rows.
+  // After the last row: what the user should know of inferred types, and of skipped columns and rows.
   virtual std::vector<std::string> notices() const = 0;
 };
 

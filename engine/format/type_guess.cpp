@@ -71,19 +71,33 @@ Status TypeGuess::observe(Cells& cells, size_t column) {
     if (texts.is_null(row)) continue;
     const std::string_view text = texts.values<std::string_view>()[row];
     ++values_;
-    if ((shapes_ & kOther) == 0) shapes_ |= shape_of(text, kinds[row]);
+    const uint8_t shape = shape_of(text, kinds[row]);
+    shapes_ |= shape;
+    if (shape == kOther) ++plain_texts_;
+    if (type_for(shapes_) == TypeId::kText) note_misfit(text, cells.line(row));
     if (text.size() > kLongestSymbol || kinds[row] == CellKind::kNested) may_be_symbol_ = false;
   }
-  if (const TypeId type = type_for(shapes_); type != TypeId::kText) {
-    TRY_ASSIGN(Converter converter, Converter::bind(*memory_, TypeId::kText, type));
-    auto converted = converter.convert(texts, rows);
-    if (!converted) {
-      if (converted.error().code() == ErrorCode::kMemory) return std::move(converted.error());
-      shapes_ |= kOther;
-    }
-  }
+  if (const TypeId type = type_for(shapes_); type != TypeId::kText) TRY(try_converting(cells, texts, type));
   return count_distinct(texts, rows);
 }
+
+Status TypeGuess::try_converting(const Cells& cells, const Vector& texts, TypeId type) {
+  TRY_ASSIGN(Converter converter, Converter::bind(*memory_, TypeId::kText, type));
+  auto converted = converter.convert(texts, cells.rows());
+  if (converted) return {};
+  if (converted.error().code() == ErrorCode::kMemory) return std::move(converted.error());
+  size_t row = 0;
+  while (row + 1 < cells.rows() && converter.convert(texts.skip(row), 1)) ++row;
+  note_misfit(texts.text(row), cells.line(row));
+  shapes_ |= kOther;
+  return {};
+}
+
+void TypeGuess::note_misfit(std::string_view text, uint64_t line) {
+  if (misfit_.empty()) misfit_ = concat(excerpt(text), " on line ", line);
+}
+
+std::string TypeGuess::misfit() const { return plain_texts_ * 2 < values_ ? misfit_ : std::string(); }
 
 // Texts whose hashes agree count as one, which is near enough.
 Status TypeGuess::count_distinct(const Vector& texts, size_t rows) {

@@ -204,6 +204,16 @@ TEST_CASE("inferring types") {
   CHECK(infer("Report,,\na,b,c\n") == "input, line 1: the header leaves several columns without a name");
 }
 
+TEST_CASE("a notice says why a column of numbers is text") {
+  Memory memory;
+  StringInput input("a;b;c\n1;1;x\nn/a;2;y\n3;2,5;7\n");
+  auto reader = TextReader::open(memory, input, {});
+  REQUIRE((reader && (*reader)->infer_fields()));
+  CHECK(((*reader)->notices() ==
+         std::vector<std::string>{"input: column 'a' is text because of 'n/a' on line 3",
+                                  "input: column 'b' is text because of '2,5' on line 4"}));
+}
+
 TEST_CASE("inferring looks far ahead and uses up no row") {
   std::string text = "x\n";
   for (int row = 0; row < 40000; ++row) text += "12345678\n";
