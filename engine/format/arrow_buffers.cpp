@@ -76,8 +76,8 @@ Status load_by_offsets(const ArrowArray& array, size_t first, const uint8_t* nul
                        std::span<std::string_view> texts, size_t& bad_row) {
   const void* offsets = array.buffers[1];
   const auto* data = static_cast<const char*>(array.buffers[2]);
-  const int64_t start = load<Offset>(offsets, first);
-  const int64_t stop = load<Offset>(offsets, first + texts.size());
+  const auto start = int64_t{load<Offset>(offsets, first)};
+  const auto stop = int64_t{load<Offset>(offsets, first + texts.size())};
   bad_row = 0;
   if (start < 0 || stop < start || static_cast<uint64_t>(stop) > SIZE_MAX / 2 ||
       (data == nullptr && stop != 0)) {
@@ -86,7 +86,7 @@ Status load_by_offsets(const ArrowArray& array, size_t first, const uint8_t* nul
   bool splits_character = false;
   int64_t begin = start;
   for (size_t row = 0; row < texts.size(); ++row) {
-    const int64_t end = load<Offset>(offsets, first + row + 1);
+    const auto end = int64_t{load<Offset>(offsets, first + row + 1)};
     if (end < begin || end > stop) {
       bad_row = row;
       return fail(ErrorCode::kMisuse, "the text offset ", end, " is out of order");

@@ -226,7 +226,8 @@ Result<uint32_t> ArrowColumn::resolve_entry(int64_t index) {
       code = decoded_.type().dictionary().intern(text);
       TRY_ALLOC(code != Dictionary::kNullCode);
     } else {
-      TRY_ALLOC(entry_texts_.size() + 1 < kNullEntry && entry_texts_.push(text));
+      TRY_ALLOC(entry_texts_.size() + 1 < kNullEntry);
+      TRY_ALLOC(entry_texts_.push(text));
       code = static_cast<uint32_t>(entry_texts_.size());
     }
   }

@@ -101,7 +101,10 @@ Status ArrowReader::open(const ArrowSchema& schema, const ArrowArray& array) {
 }
 
 Status ArrowReader::fill_omitted(size_t rows) {
-  if (ones_.size() < rows) TRY_ALLOC(zeros_.resize(rows, {}) && ones_.resize(rows, 1));
+  if (ones_.size() < rows) {
+    TRY_ALLOC(zeros_.resize(rows, {}));
+    TRY_ALLOC(ones_.resize(rows, 1));
+  }
   for (const size_t place : absent_) {
     vectors_[place] = {&target_[place].type, zeros_.data(), ones_.data()};
     omitted_[place] = ones_.data();

@@ -181,7 +181,7 @@ Status export_arrow_schema(std::span<const Field> fields, ArrowSchema& out) {
 Status export_arrow_array(const Batch& batch, ArrowArray& out) {
   ArrowArray array{.length = static_cast<int64_t>(batch.rows), .n_buffers = 1};
   TRY_ALLOC(make_parent(batch.columns.size(), array));
-  array.buffers = static_cast<const void**>(static_cast<void*>(array.children + batch.columns.size()));
+  array.buffers = new (static_cast<void*>(array.children + batch.columns.size())) const void*(nullptr);
   for (size_t i = 0; i < batch.columns.size(); ++i) {
     if (Status exported = export_column(batch.columns[i], batch.rows, *array.children[i]); !exported) {
       array.release(&array);
