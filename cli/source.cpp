@@ -16,7 +16,7 @@ size_t count_characters(std::string_view text) { return std::ranges::count_if(te
 
 // The bytes, from `first` on, that make up kContext characters.
 template <class Iterator>
-size_t context_bytes(Iterator first, Iterator last) {
+size_t context_bytes(const Iterator& first, const Iterator& last) {
   size_t characters = 0;
   return std::find_if(first, last,
                       [&](char byte) { return starts_character(byte) && ++characters > kContext; }) -

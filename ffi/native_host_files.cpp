@@ -16,6 +16,7 @@ namespace freshet {
 namespace {
 
 constexpr mode_t kNewFileMode = 0666;
+constexpr mode_t kPermissionBits = 0777;
 constexpr int kMostLinks = 40;
 
 // Describes errno. Unlike a value, a path is shown whole: its end matters most.
@@ -100,7 +101,7 @@ class FileOutput final : public OutputStream {
     // Renaming would get round a read-only file's protection.
     if (exists && access(target_.c_str(), W_OK) != 0) return failure();
     TRY(open_temporary());
-    if (exists) fchmod(descriptor_, old.st_mode & ACCESSPERMS);  // not every file system has modes
+    if (exists) fchmod(descriptor_, old.st_mode & kPermissionBits);  // not every file system has modes
     return {};
   }
 
