@@ -48,7 +48,7 @@ bool ExactSum::add(const ExactNumber& term, Pool& pool) {
 
 bool ExactSum::merge(const ExactSum& other, Pool& pool) {
   if (other.spill_ == nullptr) {
-    const RealPair terms = other.pair_;
+    const RealPair terms = other.pair();
     return add(terms.high, pool) && add(terms.low, pool);
   }
   ExactAccumulator accumulator;
@@ -70,8 +70,8 @@ void ExactSum::add_to(ExactAccumulator& accumulator) const {
   if (spill_ != nullptr) {
     accumulator.add(spill_->number());
   } else {
-    accumulator.add(pair_.high);
-    accumulator.add(pair_.low);
+    accumulator.add(high_);
+    accumulator.add(low_);
   }
 }
 
@@ -117,12 +117,12 @@ bool ExactSum::add_slowly(double term, int sign, Pool& pool) {
 
 // The low part drifts up as it collects errors. Folding it into the high part may make room for a third.
 bool ExactSum::add_by_renormalising(double term) {
-  const RealPair upper = two_sum(pair_.high, term);
-  const RealPair lower = two_sum(pair_.low, upper.low);
+  const RealPair upper = two_sum(high_, term);
+  const RealPair lower = two_sum(low_, upper.low);
   const RealPair folded = two_sum(upper.high, lower.high);
   const RealPair rest = two_sum(folded.low, lower.low);
   if (rest.low != 0) return false;
-  pair_ = {folded.high, rest.high};
+  set_pair(folded.high, rest.high);
   return true;
 }
 
@@ -133,7 +133,7 @@ bool ExactSum::store(ExactAccumulator& accumulator, const Specials& specials, Po
     const double high = number.rounded().value();
     accumulator.add(-high);
     release(pool);
-    pair_ = {high, accumulator.total().rounded().value()};
+    set_pair(high, accumulator.total().rounded().value());
     return true;
   }
   if (spill_ == nullptr || spill_->capacity < number.digits.size()) {
@@ -141,7 +141,7 @@ bool ExactSum::store(ExactAccumulator& accumulator, const Specials& specials, Po
     void* block = pool.allocate(Spill::bytes_for(capacity));
     if (block == nullptr) return false;
     release(pool);
-    pair_ = {kNaN, kNaN};
+    set_pair(kNaN, kNaN);
     spill_ = new (block) Spill{.specials = {}, .capacity = static_cast<uint16_t>(capacity)};
   }
   spill_->specials = specials;

@@ -36,19 +36,34 @@ class ExactSum {
   [[nodiscard]] bool merge(const ExactSum& other, Pool& pool);
   void release(Pool& pool);
 
+  // Takes back `old`, adds `term` and gives the finite value(). Gives nothing, and changes nothing,
+  // unless all of that is quick.
+  std::optional<double> replace_quickly(double old, double term) {
+    const RealPair change = two_sum(term, -old);
+    const RealPair upper = two_sum(high_, change.high);
+    const RealPair side = two_sum(low_, change.low);
+    const RealPair lower = two_sum(side.high, upper.low);
+    const double sum = upper.high + lower.high;
+    // One test for a lost term, a spill and an overflow.
+    if (std::abs(side.low) + std::abs(lower.low) + (sum * 0) != 0) [[unlikely]]
+      return std::nullopt;
+    set_pair(upper.high, lower.high);
+    return sum;
+  }
+
   // Correctly rounded. A zero is +0.
-  double value() const { return spill_ == nullptr ? pair_.high + pair_.low : rounded().value(); }
+  double value() const { return spill_ == nullptr ? high_ + low_ : rounded().value(); }
 
   // value() / count, even where value() alone overflows.
   double mean(double count) const {
-    const double sum = pair_.high + pair_.low;
+    const double sum = high_ + low_;
     return std::isfinite(sum) ? sum / count : mean_slowly(count);
   }
 
   // Whether no term is NaN or infinite.
   bool is_finite() const;
   // The sum, or NaN if it has spilled.
-  RealPair pair() const { return pair_; }
+  RealPair pair() const { return {high_, low_}; }
   // Adds the finite terms.
   void add_to(ExactAccumulator& accumulator) const;
 
@@ -63,12 +78,17 @@ class ExactSum {
   using Specials = std::array<uint64_t, 3>;
 
   bool add_quickly(double term) {
-    const RealPair upper = two_sum(pair_.high, term);
-    const RealPair lower = two_sum(pair_.low, upper.low);
+    const RealPair upper = two_sum(high_, term);
+    const RealPair lower = two_sum(low_, upper.low);
     if (lower.low != 0) [[unlikely]]
       return false;
-    pair_ = {upper.high, lower.high};
+    set_pair(upper.high, lower.high);
     return true;
+  }
+
+  void set_pair(double high, double low) {
+    high_ = high;
+    low_ = low;
   }
 
   bool add_slowly(double term, int sign, Pool& pool);
@@ -78,9 +98,11 @@ class ExactSum {
   ScaledReal rounded() const;
   double mean_slowly(double count) const;
 
-  // NaN while there is a spill, which turns the quick paths away at no extra cost.
-  RealPair pair_;
+  // Both doubles are NaN while there is a spill, which turns the quick paths away at no extra cost.
+  // Side by side they would be stored as one vector, and each term would wait for all of the last.
+  double high_ = 0;
   Spill* spill_ = nullptr;
+  double low_ = 0;
 };
 
 // A sum of 64-bit integers in 128 bits, which 2^64 terms cannot overflow.

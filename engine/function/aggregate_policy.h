@@ -10,6 +10,8 @@
 //   bool load(State&, ByteReader&, Pool&)     damage fails the reader
 //   void release(State&, Pool&)               only if a state can hold storage
 //   bool can_merge()                          only if it may be false
+//   bool replace(State&, Input oldest, Input, Output&)
+//                      optional: retract, add and finish in one quick step; false if it changed nothing
 //
 // and what its Removal asks for. False means no memory, after which the state must still be safe to release.
 #pragma once
@@ -37,6 +39,7 @@ class PolicyAggregate final : public Aggregate {
   using State = typename Policy::State;
   static constexpr bool kRetracts = Policy::kRemoval == Removal::kAnyRow;
   static constexpr bool kMoves = Policy::kRemoval != Removal::kNever;
+  static constexpr bool kReplaces = requires { &Policy::replace; };
   static constexpr bool kQueues = kMoves && !std::is_same_v<Input, NoArgument>;
 
   // The arguments of the rows that wait to enter the frame. Those of the `entered` rows in it come
@@ -198,12 +201,20 @@ class PolicyAggregate final : public Aggregate {
   }
 
   template <bool kMoving>
-  Status advance_rows(const WindowRows& window, Column& results) const {
-    // The step holds copies, which its stores cannot alias.
-    const auto step = [this, rows = window, cells = CellReader<Input>(window.arguments)](
-                          size_t row, ResultSlot<Output> slot) {
+  [[gnu::flatten]] Status advance_rows(const WindowRows& window, Column& results) const {
+    // Copies, which stores to states cannot alias.
+    const WindowRows rows = window;
+    const CellReader<Input> cells(rows.arguments);
+    const size_t count = rows.states.rows;
+    Pool& pool = rows.states.pool;
+    auto* values = results.extend<Output>(count);
+    TRY_ALLOC(values);
+    for (size_t row = 0; row < count; ++row) {
+      if constexpr (kMoving && kReplaces) {
+        if (is_steady(rows.moves[row])) row = advance_steadily(window, row, values);
+        if (row == count) break;
+      }
       char* record = rows.states.records[row] + rows.states.offset;
-      Pool& pool = rows.states.pool;
       if (rows.resets != nullptr && rows.resets[row] != 0) [[unlikely]]
         release_window_state(record, pool);
       State& state = *reinterpret_cast<State*>(record);
@@ -211,13 +222,55 @@ class PolicyAggregate final : public Aggregate {
       if constexpr (!kMoving) {
         done = enter(state, cells[row], pool);
       } else if constexpr (kQueues) {
+        prefetch(rows.states, row);
         done = move_frame(*reinterpret_cast<QueuedState*>(record), cells[row], rows.moves[row], pool);
       } else {
         done = move_frame(state, cells[row], rows.moves[row], pool);
       }
-      return done ? policy_.finish(state, slot) : Outcome::kNoMemory;
-    };
-    return append_results<Output>(results, window.states.rows, step);
+      const Outcome outcome = done ? policy_.finish(state, {results, values + row}) : Outcome::kNoMemory;
+      if (outcome != Outcome::kDone) [[unlikely]]
+        return abandon_results(outcome, results, count);
+    }
+    return {};
+  }
+
+  static bool is_steady(FrameMove move) {
+    return std::bit_cast<uint64_t>(move) == std::bit_cast<uint64_t>(FrameMove{1, 1});
+  }
+
+  // Takes rows from `row` on while each just replaces the oldest in its frame, as in a full ROWS frame.
+  // Returns the first that does not. Apart from the general loop, this one fits in the registers.
+  [[gnu::noinline]] size_t advance_steadily(const WindowRows& rows, size_t row, Output* results) const {
+    const Policy policy = policy_;
+    const States states = rows.states;
+    const FrameMove* moves = rows.moves;
+    const uint8_t* resets = rows.resets;
+    const Vector argument = rows.arguments[0];
+    for (; row < states.rows; ++row) {
+      prefetch(states, row);
+      if (!is_steady(moves[row]) || argument.is_null(row) || (resets != nullptr && resets[row] != 0)) break;
+      auto& [state, queue] = states.at<QueuedState>(row);
+      if (queue.entered != queue.size() || queue.empty() || queue.front().is_null()) break;
+      const Input value = argument.values<Input>()[row];
+      if (!policy.replace(state, queue.front().value(), value, results[row])) break;
+      queue.pop_front();
+      static_cast<void>(queue.push(Cell<Input>(value), states.pool));  // it has room
+    }
+    return row;
+  }
+
+  // The frames of many keys outgrow the cache. Asks for a later row's state, and a nearer row's queue.
+  [[gnu::always_inline]] static void prefetch(const States& states, size_t row) {
+    constexpr size_t kRowsAhead = 8;
+    if (row + (2 * kRowsAhead) >= states.rows) return;
+    __builtin_prefetch(&states.at<QueuedState>(row + (2 * kRowsAhead)).queue);
+    const QueuedState& window = states.at<QueuedState>(row + kRowsAhead);
+    __builtin_prefetch(&window);
+    if constexpr (kRetracts) {
+      if (window.queue.empty()) return;
+      __builtin_prefetch(&window.queue.front());
+      __builtin_prefetch(&window.queue[window.queue.size()]);
+    }
   }
 
   // For rows without arguments, which are all alike.

@@ -57,6 +57,12 @@ struct RealTotal {
     --state.count;
     return state.sum.subtract(value, pool);
   }
+  bool replace(State& state, Input oldest, Input value, Output& result) const {
+    const std::optional<double> sum = state.sum.replace_quickly(oldest, value);
+    if (!sum) return false;
+    result = total == Total::kSum ? *sum : *sum / to_real(state.count);
+    return true;
+  }
   static bool merge(State& state, const State& other, Pool& pool) {
     state.count += other.count;
     return state.sum.merge(other.sum, pool);
