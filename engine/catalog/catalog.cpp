@@ -1,0 +1,64 @@
+#include "catalog/catalog.h"
+
+namespace freshet {
+
+Status check_schema(const ast::QualifiedName& name) {
+  const std::string schema = fold_name(name.schema.text);
+  if (schema.empty() || schema == "public" || schema == "main" || schema == "default") return {};
+  return fail(ErrorCode::kNotFound, "schema does not exist: ", excerpt(name.schema.text))
+      .at(name.schema.span);
+}
+
+std::shared_ptr<Relation> Catalog::find(std::string_view name) const {
+  const auto found = relations_.find(fold_name(name));
+  return found == relations_.end() ? nullptr : found->second;
+}
+
+Result<std::shared_ptr<Relation>> Catalog::get(const ast::QualifiedName& name) const {
+  TRY(check_schema(name));
+  if (auto relation = find(name.name.text)) return relation;
+  if (find_system_table(name.name.text) != nullptr) {
+    return fail(ErrorCode::kInvalid, excerpt(name.name.text), " is a system table, which can only be read")
+        .at(name.span);
+  }
+  std::vector<std::string_view> names;
+  for (const auto& [folded, relation] : relations_) names.emplace_back(relation->name);
+  for (const auto& [folded, table] : system_tables_) names.emplace_back(table.name);
+  return fail(ErrorCode::kNotFound, "table does not exist: ", excerpt(name.name.text))
+      .at(name.span)
+      .with_hint(did_you_mean(name.name.text, names));
+}
+
+Status Catalog::check_free(const ast::QualifiedName& name) const {
+  TRY(check_schema(name));
+  const std::string& text = name.name.text;
+  if (text.empty() || text.find('\0') != std::string::npos || !is_valid_utf8(text)) {
+    return fail(ErrorCode::kInvalid, "invalid name ", excerpt(text)).at(name.span);
+  }
+  if (!find(text)) return {};
+  return fail(ErrorCode::kExists, "table or view with the requested name already exists: ", excerpt(text))
+      .at(name.span);
+}
+
+void Catalog::add(std::shared_ptr<Relation> relation) {
+  const std::string key = fold_name(relation->name);
+  relations_[key] = std::move(relation);
+  ++version_;
+}
+
+void Catalog::remove(std::string_view name) {
+  relations_.erase(fold_name(name));
+  ++version_;
+}
+
+void Catalog::add_system_table(SystemTable table) {
+  const std::string key = table.name;
+  system_tables_[key] = std::move(table);
+}
+
+const SystemTable* Catalog::find_system_table(std::string_view name) const {
+  const auto found = system_tables_.find(fold_name(name));
+  return found == system_tables_.end() ? nullptr : &found->second;
+}
+
+}  // namespace freshet

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "catalog/relation.h"
+
+namespace freshet {
+
+// A few rows, such as those that describe the catalog.
+using ValueRows = std::vector<std::vector<Value>>;
+
+// A table whose rows are made when it is read. It may be written with or without `()`.
+struct SystemTable {
+  std::string name;
+  std::vector<Field> fields;
+  std::function<ValueRows()> rows;
+};
+
+// The names in a database. The database's locks guard it.
+class Catalog {
+ public:
+  using Relations = std::map<std::string, std::shared_ptr<Relation>, std::less<>>;
+
+  // Changes whenever a bound statement may have gone stale.
+  uint64_t version() const { return version_; }
+  // By folded name.
+  const Relations& relations() const { return relations_; }
+
+  // Null if there is none.
+  std::shared_ptr<Relation> find(std::string_view name) const;
+  // Fails if there is none, or if the schema is not one of the default schema's names.
+  Result<std::shared_ptr<Relation>> get(const ast::QualifiedName& name) const;
+  // Fails unless a new relation may have this name.
+  Status check_free(const ast::QualifiedName& name) const;
+
+  // Replaces any of the same name.
+  void add(std::shared_ptr<Relation> relation);
+  void remove(std::string_view name);
+
+  void add_system_table(SystemTable table);
+  const SystemTable* find_system_table(std::string_view name) const;
+
+ private:
+  Relations relations_;
+  std::map<std::string, SystemTable, std::less<>> system_tables_;
+  uint64_t version_ = 1;
+};
+
+// Fails for a schema other than "public", "main" and "default", which are all the same one.
+Status check_schema(const ast::QualifiedName& name);
+
+}  // namespace freshet

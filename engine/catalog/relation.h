@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "function/expression.h"
+#include "sql/ast.h"
+#include "storage/row_set.h"
+
+namespace freshet {
+
+// What a table asks of one column's values.
+struct ColumnRules {
+  bool not_null = false;
+  // Of the column's type, except that a SYMBOL's is TEXT.
+  std::optional<Expression> default_value;
+  std::string default_sql;
+};
+
+// Something that FROM can name: a table, a plain view, or a maintained view, whose output is a table.
+struct Relation {
+  std::string name;
+  ast::ObjectKind kind = ast::ObjectKind::kTable;
+  std::vector<Field> fields;
+  std::optional<size_t> time_column;
+  ast::PartitionUnit partition_by = ast::PartitionUnit::kNone;
+
+  // Tables only.
+  std::vector<ColumnRules> rules;
+  bool wal = false;
+  std::vector<size_t> dedup_keys;
+  int64_t next_row_id = 1;
+
+  // Views only.
+  ast::QueryPtr query;
+  std::string query_sql;
+
+  // The rest changes with commits. Readers copy it under the database's publishing lock.
+  RowSet rows;
+  // Why the rows are not up to date, if they are not; every read passes this on.
+  std::string warning;
+
+  std::optional<size_t> find_column(std::string_view column) const;
+  // The same, with an error that suggests a name.
+  Result<size_t> column(const ast::Name& column) const;
+};
+
+// "table", "live view" and so on.
+std::string_view kind_name(ast::ObjectKind kind);
+std::string_view partition_name(ast::PartitionUnit unit);
+
+// The error for a name that none of the fields has.
+Error unknown_column(std::string_view name, Span span, std::span<const Field> fields);
+// Fails if two fields have the same name.
+Status check_distinct_names(std::span<const Field> fields, Span span);
+
+}  // namespace freshet

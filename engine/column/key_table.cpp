@@ -1,0 +1,142 @@
+#include "column/key_table.h"
+
+#include "column/compare.h"
+
+namespace freshet {
+namespace {
+
+constexpr size_t kWordBits = 64;
+
+template <std::integral T>
+uint64_t word_of(T value) {
+  return static_cast<uint64_t>(value);
+}
+
+uint64_t word_of(double value) {
+  constexpr uint64_t kNan = 0x7ff8000000000000;
+  return std::isnan(value) ? kNan : std::bit_cast<uint64_t>(value + 0.0);  // -0 + 0 is 0
+}
+
+uint64_t word_of(std::string_view value) { return hash_bytes(value); }
+
+uint64_t word_of(const Interval& value) {
+  const IntervalLength length = length_of(value);
+  return hash_word(hash_word(0, word_of(length.days)), word_of(length.micros));
+}
+
+template <class Take>
+void for_each_word(const Vector& key, size_t rows, Take take) {
+  visit_layout(key.type->layout(), [&]<class T>(T) {
+    const T* values = key.values<T>();
+    for (size_t row = 0; row < rows; ++row) take(row, key.is_null(row) ? 0 : word_of(values[row]));
+  });
+}
+
+bool is_lone_symbol(std::span<const Vector> keys) {
+  return keys.size() == 1 && keys[0].type->layout() == Layout::kCode;
+}
+
+}  // namespace
+
+void fingerprint_keys(std::span<const Vector> keys, size_t rows, uint64_t* prints) {
+  if (is_lone_symbol(keys)) {
+    std::copy_n(keys[0].values<uint32_t>(), rows, prints);
+    return;
+  }
+  std::fill_n(prints, rows, 0);
+  for (const Vector& key : keys) {
+    for_each_word(key, rows, [&](size_t row, uint64_t word) { prints[row] = hash_word(prints[row], word); });
+  }
+}
+
+KeyTable::KeyTable(Memory& memory, std::span<const Type> types)
+    : keys_(memory, types),
+      words_per_key_(types.size() + (types.size() / kWordBits) + 1),
+      words_(memory),
+      index_(memory),
+      id_of_code_(memory),
+      batch_words_(memory),
+      ids_(memory),
+      new_rows_(memory) {
+  for (size_t i = 0; i < types.size(); ++i) {
+    if (width_of(types[i].layout()) > sizeof(uint64_t) || types[i].layout() == Layout::kText) {
+      wide_columns_.push_back(i);
+    }
+  }
+}
+
+void KeyTable::clear() {
+  keys_.clear();
+  words_.clear();
+  index_.clear();
+  id_of_code_.clear();
+}
+
+Result<Selection> KeyTable::look_up(std::span<const Vector> keys, size_t rows, bool add) {
+  new_rows_.clear();
+  TRY_ALLOC(size() + rows < kAbsent && ids_.resize(rows));
+  if (keys.empty()) {
+    if (add && rows != 0) keys_.set_rows(1);
+    std::ranges::fill(ids_, size() == 0 ? kAbsent : 0);
+  } else {
+    TRY_ALLOC(is_lone_symbol(keys) ? look_up_codes(keys[0], rows, add) : look_up_words(keys, rows, add));
+  }
+  if (!new_rows_.empty()) TRY_ALLOC(keys_.append({keys, rows}, new_rows_));
+  return Selection(ids_);
+}
+
+bool KeyTable::look_up_codes(const Vector& key, size_t rows, bool add) {
+  const auto* codes = key.values<uint32_t>();
+  for (size_t row = 0; row < rows; ++row) {
+    const uint32_t code = codes[row];
+    uint32_t id = code < id_of_code_.size() ? id_of_code_[code] : kAbsent;
+    if (id == kAbsent && add) [[unlikely]] {
+      if (code >= id_of_code_.size() && !id_of_code_.resize(size_t{code} + 1, kAbsent)) return false;
+      id = id_of_code_[code] = static_cast<uint32_t>(size() + new_rows_.size());
+      if (!new_rows_.push(static_cast<uint32_t>(row))) return false;
+    }
+    ids_[row] = id;
+  }
+  return true;
+}
+
+bool KeyTable::look_up_words(std::span<const Vector> keys, size_t rows, bool add) {
+  const size_t width = words_per_key_;
+  batch_words_.clear();
+  if (!batch_words_.resize(rows * width, 0)) return false;
+  uint64_t* words = batch_words_.data();
+  for (size_t i = 0; i < keys.size(); ++i) {
+    for_each_word(keys[i], rows, [&](size_t row, uint64_t word) { words[(row * width) + i] = word; });
+    for (size_t row = 0; keys[i].nulls != nullptr && row < rows; ++row) {
+      words[(row * width) + keys.size() + (i / kWordBits)] |= uint64_t{keys[i].nulls[row]} << (i % kWordBits);
+    }
+  }
+  const size_t known = size();
+  for (size_t row = 0; row < rows; ++row, words += width) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < keys.size(); ++i) hash = hash_word(hash, words[i]);
+    uint32_t id = index_.find(hash, [&](uint32_t candidate) {
+      const uint64_t* stored = &words_[candidate * width];
+      uint64_t difference = 0;
+      for (size_t i = 0; i < width; ++i) difference |= stored[i] ^ words[i];
+      return difference == 0 && (wide_columns_.empty() || same_wide_values(keys, row, candidate, known));
+    });
+    if (id == kAbsent && add) {
+      id = static_cast<uint32_t>(known + new_rows_.size());
+      if (!words_.append({words, width}) || !new_rows_.push(static_cast<uint32_t>(row))) return false;
+      if (!index_.insert(hash, id)) return false;
+    }
+    ids_[row] = id;
+  }
+  return true;
+}
+
+// Keys from `known` on first appeared in this batch, and are not stored yet.
+bool KeyTable::same_wide_values(std::span<const Vector> keys, size_t row, uint32_t id, size_t known) const {
+  return std::ranges::all_of(wide_columns_, [&](size_t i) {
+    return id < known ? compare(keys[i], row, keys_[i].vector(), id) == 0
+                      : compare(keys[i], row, keys[i], new_rows_[id - known]) == 0;
+  });
+}
+
+}  // namespace freshet

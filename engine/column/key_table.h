@@ -1,0 +1,53 @@
+// Keys made of column values: their hashes, and dense ids for them.
+#pragma once
+
+#include <vector>
+
+#include "base/hash.h"
+#include "column/column.h"
+
+namespace freshet {
+
+// Gives each row a 64-bit print that is equal for equal keys. For a lone SYMBOL column it is the code.
+void fingerprint_keys(std::span<const Vector> keys, size_t rows, uint64_t* prints);
+
+// Numbers distinct keys from 0 in order of appearance. NULL is a key like any other, all NaNs are one key,
+// and -0 is 0. With no columns there is one key.
+class KeyTable {
+ public:
+  static constexpr uint32_t kAbsent = HashIndex::kAbsent;
+
+  KeyTable(Memory& memory, std::span<const Type> types);
+
+  size_t size() const { return keys_.rows(); }
+  // The keys, by id.
+  Batch keys(size_t first, size_t count) { return keys_.batch(first, count); }
+
+  // Each row's id, new if need be. Valid until the next call. After a failure only clear() may be called.
+  Result<Selection> intern(std::span<const Vector> keys, size_t rows) { return look_up(keys, rows, true); }
+  // Each row's id, or kAbsent.
+  Result<Selection> find(std::span<const Vector> keys, size_t rows) { return look_up(keys, rows, false); }
+
+  void clear();
+
+ private:
+  Result<Selection> look_up(std::span<const Vector> keys, size_t rows, bool add);
+  bool look_up_codes(const Vector& key, size_t rows, bool add);
+  bool look_up_words(std::span<const Vector> keys, size_t rows, bool add);
+  bool same_wide_values(std::span<const Vector> keys, size_t row, uint32_t id, size_t known) const;
+
+  Chunk keys_;
+  // A key is a word for each column, then a bit for each NULL. Text and intervals are hashed to a word,
+  // so a match on those is confirmed on the values.
+  size_t words_per_key_;
+  std::vector<size_t> wide_columns_;
+  Buffer<uint64_t> words_;
+  HashIndex index_;
+  Buffer<uint32_t> id_of_code_;
+
+  Buffer<uint64_t> batch_words_;
+  Buffer<uint32_t> ids_;
+  Buffer<uint32_t> new_rows_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,51 @@
+// Runs expressions over batches.
+#pragma once
+
+#include <memory>
+
+#include "function/expression.h"
+
+namespace freshet {
+
+// What a run of a statement, or a view, gives its expressions and operators.
+struct Runtime {
+  explicit Runtime(Memory& budget) : memory(budget) {}
+
+  Memory& memory;
+  Environment environment;
+  std::vector<Value> parameters;
+};
+
+// Evaluates a list of expressions. It keeps its buffers, so only the first batches allocate.
+class Evaluator {
+ public:
+  // The runtime must outlive the evaluator; the expressions need not.
+  Evaluator(Runtime& runtime, std::span<const Expression> expressions);
+  Evaluator(Runtime& runtime, const Expression& expression) : Evaluator(runtime, std::span(&expression, 1)) {}
+  Evaluator(Evaluator&& other) noexcept;
+  ~Evaluator();
+
+  // A vector for each expression, valid while the input is and until the next call.
+  Result<Batch> evaluate(const Batch& input);
+
+  // The rows for which the first expression is true.
+  Result<Selection> select(const Batch& input);
+
+ private:
+  class Node;
+
+  std::vector<Node> roots_;
+  std::vector<Vector> results_;
+  Buffer<uint32_t> selection_;
+};
+
+// The value of an expression that reads no column.
+Result<Value> evaluate_once(Runtime& runtime, const Expression& expression);
+
+// A kernel for `x IN (values)`, all of one type, in logarithmic time.
+Kernel membership_kernel(std::vector<Value> values);
+
+// A kernel of one argument that gives NULL for the rows on which `cast` fails.
+Kernel forgiving_kernel(Kernel cast);
+
+}  // namespace freshet

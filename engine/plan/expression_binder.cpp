@@ -1,0 +1,165 @@
+#include "plan/expression_binder.h"
+
+#include "plan/conditionals.h"
+#include "plan/stateful_binder.h"
+
+namespace freshet {
+namespace {
+
+using ast::ExprKind;
+using Kind = Expression::Kind;
+
+Value literal(const ast::Expr& expr) {
+  switch (expr.kind) {
+    case ExprKind::kBoolean: return Value::boolean(expr.integer != 0);
+    case ExprKind::kInteger:
+      return Value::integer(expr.integer,
+                            std::in_range<int32_t>(expr.integer) ? TypeId::kInt32 : TypeId::kInt64);
+    case ExprKind::kReal: return Value::real(expr.real);
+    case ExprKind::kString: return Value::text(expr.text);
+    default: return Value();
+  }
+}
+
+Result<Expression> bind_parameter(const BindContext& context, const ast::Expr& expr) {
+  const auto index = static_cast<size_t>(expr.integer - 1);
+  if (index >= context.runtime.parameters.size()) {
+    return fail(ErrorCode::kInvalid, "parameter $", expr.integer, " has no value here").at(expr.span);
+  }
+  Expression parameter =
+      Expression::of(Kind::kParameter, context.runtime.parameters[index].type(), {}, expr.span);
+  parameter.index = index;
+  parameter.untyped = parameter.type.is_text();
+  return parameter;
+}
+
+Result<Expression> bind_cast_expression(BindContext& context, const ast::Expr& expr, Expression operand) {
+  TRY_ASSIGN(const Type named, bind_type(*expr.type()));
+  // A SYMBOL stays one, which keeps grouping by it fast.
+  if (named.id() == TypeId::kSymbol && operand.type.id() == TypeId::kSymbol) return operand;
+  if (!operand.untyped) operand.span = expr.span;
+  if (expr.kind == ExprKind::kTryCast) return try_convert(context, std::move(operand), value_type(named));
+  return convert(context, std::move(operand), value_type(named), CastContext::kExplicit);
+}
+
+}  // namespace
+
+Status Scope::check_table(const ast::QualifiedName* qualifier) const {
+  if (qualifier == nullptr) return {};
+  TRY(check_schema(*qualifier));
+  if (same_name(qualifier->name.text, table)) return {};
+  return fail(ErrorCode::kNotFound, "there is no table ", excerpt(qualifier->name.text), " in FROM")
+      .at(qualifier->span)
+      .with_hint(table.empty() ? "" : concat("did you mean '", table, "'?"));
+}
+
+Result<Expression> ExpressionBinder::bind(const ast::Expr& expr) const {
+  if (expr.kind == ExprKind::kCall && (expr.call() != nullptr || is_aggregate(expr.text))) {
+    return bind_stateful(*this, expr);
+  }
+  if (expr.arguments.empty() && expr.kind != ExprKind::kCall) return bind_leaf(expr);
+  TRY_ASSIGN(std::vector<Expression> arguments, bind_all(expr.arguments));
+  return combine(expr, std::move(arguments));
+}
+
+Result<Expression> ExpressionBinder::bind_condition(const ast::Expr& expr) const {
+  TRY_ASSIGN(Expression condition, bind(expr));
+  return as_condition(context_, std::move(condition), clause_.name);
+}
+
+Result<std::vector<Expression>> ExpressionBinder::bind_all(std::span<const ast::Expr> exprs) const {
+  std::vector<Expression> bound;
+  bound.reserve(exprs.size());
+  for (const ast::Expr& expr : exprs) {
+    TRY_ASSIGN(bound.emplace_back(), bind(expr));
+  }
+  return bound;
+}
+
+// Not inlined, so that the frames of the recursion stay small.
+[[gnu::noinline]] Result<Expression> ExpressionBinder::bind_leaf(const ast::Expr& expr) const {
+  switch (expr.kind) {
+    case ExprKind::kColumn: return bind_column(expr);
+    case ExprKind::kParameter: return bind_parameter(context_, expr);
+    case ExprKind::kDefault: return fail(ErrorCode::kInvalid, "DEFAULT is not allowed here").at(expr.span);
+    case ExprKind::kStar: return fail(ErrorCode::kInvalid, "* is not allowed here").at(expr.span);
+    case ExprKind::kSubquery:
+    case ExprKind::kExists: return combine(expr, {});
+    default: break;
+  }
+  Expression constant = Expression::constant(literal(expr), expr.span);
+  constant.untyped = expr.kind == ExprKind::kString;
+  return constant;
+}
+
+Result<Expression> ExpressionBinder::bind_column(const ast::Expr& expr) const {
+  TRY(scope_.check_table(expr.table()));
+  const SelectState::Output* alias = nullptr;
+  if (expr.table() == nullptr && clause_.aliases != AliasUse::kNever) {
+    const auto& outputs = clause_.select->outputs;
+    const auto found =
+        std::ranges::find_if(outputs, [&](const auto& output) { return same_name(output.name, expr.text); });
+    if (found != outputs.end()) alias = &*found;
+  }
+  if (alias != nullptr && clause_.aliases == AliasUse::kBeforeColumns)
+    return bind_alias(expr, alias->expression);
+
+  std::optional<size_t> index;
+  for (size_t i = 0; i < scope_.fields.size(); ++i) {
+    if (!same_name(scope_.fields[i].name, expr.text)) continue;
+    if (index) return fail(ErrorCode::kInvalid, "column ", excerpt(expr.text), " is ambiguous").at(expr.span);
+    index = i;
+  }
+  if (index) return Expression::column(*index, scope_.fields[*index].type, expr.span);
+  if (alias != nullptr) return bind_alias(expr, alias->expression);
+  Error error = unknown_column(expr.text, expr.span, scope_.fields);
+  if (expr.quoted && error.hint().empty())
+    return std::move(error).with_hint("text is written in single quotes");
+  return error;
+}
+
+Result<Expression> ExpressionBinder::bind_alias(const ast::Expr& expr, const Expression& aliased) const {
+  if (!clause_.aggregates && aliased.find(Kind::kAggregate) != nullptr) {
+    return fail(ErrorCode::kInvalid, "aggregate functions are not allowed in ", clause_.name).at(expr.span);
+  }
+  if (!clause_.windows && aliased.find(Kind::kWindow) != nullptr) {
+    return fail(ErrorCode::kInvalid, "window functions are not allowed in ", clause_.name).at(expr.span);
+  }
+  return aliased;
+}
+
+[[gnu::noinline]] Result<Expression> ExpressionBinder::combine(const ast::Expr& expr,
+                                                               std::vector<Expression> arguments) const {
+  const Span span = expr.span;
+  switch (expr.kind) {
+    case ExprKind::kCall:
+      if (expr.text == "coalesce" || expr.text == "ifnull" || expr.text == "nvl") {
+        return make_coalesce(context_, std::move(arguments), span);
+      }
+      return call_scalar(context_, expr.text, std::move(arguments), span);
+    case ExprKind::kAnd: return make_logical(context_, Kind::kAnd, std::move(arguments), span);
+    case ExprKind::kOr: return make_logical(context_, Kind::kOr, std::move(arguments), span);
+    case ExprKind::kIsNull: return make_null_test(context_, std::move(arguments[0]), expr.negated, span);
+    case ExprKind::kIsDistinct: return make_distinct_test(context_, std::move(arguments), expr.negated, span);
+    case ExprKind::kCase: return make_case(context_, std::move(arguments), span);
+    case ExprKind::kSimpleCase: return make_simple_case(context_, std::move(arguments), span);
+    case ExprKind::kInList: return make_in_list(context_, std::move(arguments), span);
+    case ExprKind::kBetween: return make_between(context_, std::move(arguments), span);
+    case ExprKind::kCast:
+    case ExprKind::kTryCast: return bind_cast_expression(context_, expr, std::move(arguments[0]));
+    case ExprKind::kNamedArgument:
+      return fail(ErrorCode::kUnsupported, "named arguments are not supported").at(span);
+    default: return fail(ErrorCode::kUnsupported, "subqueries are not supported in expressions").at(span);
+  }
+}
+
+Result<Expression> bind_standalone(BindContext& context, const ast::Expr& expr, std::string_view clause) {
+  return ExpressionBinder(context, Scope{}, {.name = clause}).bind(expr);
+}
+
+SortDirection direction_of(const ast::OrderItem& item) {
+  return {item.descending,
+          item.nulls == ast::NullOrder::kDefault ? item.descending : item.nulls == ast::NullOrder::kFirst};
+}
+
+}  // namespace freshet

@@ -1,0 +1,79 @@
+#include "plan/plan.h"
+
+#include <numeric>
+
+namespace freshet {
+
+Plan Plan::over(Plan input, Step step) {
+  Plan plan{std::move(step), {}, input.fields, input.time_column};
+  plan.inputs.push_back(std::move(input));
+  return plan;
+}
+
+Plan Plan::scan(std::shared_ptr<Relation> relation) {
+  Plan plan{ScanStep{}, {}, relation->fields, relation->time_column};
+  ScanStep& scan = *plan.as<ScanStep>();
+  scan.columns.resize(plan.fields.size());
+  std::iota(scan.columns.begin(), scan.columns.end(), 0);
+  scan.relation = std::move(relation);
+  return plan;
+}
+
+Plan Plan::project(Plan input, std::vector<Expression> expressions, std::span<const std::string> names) {
+  std::vector<Field> fields;
+  std::optional<size_t> time_column;
+  for (size_t i = 0; i < expressions.size(); ++i) {
+    const Expression& expression = expressions[i];
+    fields.push_back({expression.is_column() ? input.fields[expression.index].name : "", expression.type});
+    if (i < names.size()) fields.back().name = names[i];
+    if (!time_column && expression.is_column() && expression.index == input.time_column) time_column = i;
+  }
+  Plan plan = over(std::move(input), ProjectStep{std::move(expressions)});
+  plan.fields = std::move(fields);
+  plan.time_column = time_column;
+  return plan;
+}
+
+Plan Plan::of_values(std::vector<Field> fields, const ValueRows& rows) {
+  ValuesStep values;
+  values.rows = rows.size();
+  for (const auto& row : rows) values.cells.insert(values.cells.end(), row.begin(), row.end());
+  return {std::move(values), {}, std::move(fields), {}};
+}
+
+std::vector<Expression> Plan::columns() const {
+  std::vector<Expression> columns;
+  columns.reserve(fields.size());
+  for (size_t i = 0; i < fields.size(); ++i) columns.push_back(Expression::column(i, fields[i].type));
+  return columns;
+}
+
+void Plan::for_each_expression(const std::function<void(Expression&)>& visit) {
+  const auto visit_all = [&](std::vector<Expression>& expressions) {
+    std::ranges::for_each(expressions, visit);
+  };
+  if (auto* scan = as<ScanStep>()) {
+    for (TimeBound& bound : scan->bounds) visit(bound.value);
+  } else if (auto* values = as<ValuesStep>()) {
+    for (auto& [cell, expression] : values->computed) visit(expression);
+  } else if (auto* series = as<SeriesStep>()) {
+    visit_all(series->arguments);
+  } else if (auto* filter = as<FilterStep>()) {
+    visit(filter->condition);
+  } else if (auto* projection = as<ProjectStep>()) {
+    visit_all(projection->expressions);
+  } else if (auto* group = as<GroupStep>()) {
+    visit_all(group->keys);
+    for (StatefulExpression& aggregate : group->aggregates) visit_all(aggregate.inputs);
+  } else if (auto* windows = as<WindowStep>()) {
+    for (Window& window : windows->windows) window.for_each_expression(visit);
+  } else if (auto* sort = as<SortStep>()) {
+    for (SortKey& key : sort->keys) visit(key.expression);
+    visit_all(sort->needed);
+  } else if (auto* limit = as<LimitStep>()) {
+    visit(limit->count);
+    visit(limit->offset);
+  }
+}
+
+}  // namespace freshet

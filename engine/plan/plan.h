@@ -1,0 +1,109 @@
+// The logical plan of a query: a tree of steps.
+#pragma once
+
+#include <variant>
+
+#include "catalog/catalog.h"
+#include "plan/window.h"
+
+namespace freshet {
+
+// A limit on the designated timestamp, evaluated once a run.
+struct TimeBound {
+  Expression value;
+  bool upper = false;
+  bool inclusive = true;
+};
+
+struct ScanStep {
+  std::shared_ptr<Relation> relation;
+  std::vector<size_t> columns;  // may include the row id
+  std::vector<TimeBound> bounds;
+  bool reverse = false;
+};
+
+// Each cell has its column's type.
+struct ValuesStep {
+  size_t rows = 0;
+  // Row by row. Almost all are constants, so they are kept apart from the few that are not.
+  std::vector<Value> cells;
+  std::vector<std::pair<size_t, Expression>> computed;
+};
+
+struct SeriesStep {
+  std::vector<Expression> arguments;  // start, stop, step
+};
+
+struct SystemStep {
+  std::function<ValueRows()> rows;
+};
+
+struct FilterStep {
+  Expression condition;
+};
+
+struct ProjectStep {
+  std::vector<Expression> expressions;
+};
+
+// Gives the keys, then the aggregates. DISTINCT is this with no aggregates.
+struct GroupStep {
+  std::vector<Expression> keys;
+  std::vector<StatefulExpression> aggregates;
+};
+
+// Adds a column for each call, and keeps the order of the rows. It holds either streaming windows that have
+// the same partition, or one window that needs sorting.
+struct WindowStep {
+  std::vector<Window> windows;
+};
+
+// With no keys and reversed ties, it just reverses the rows.
+struct SortStep {
+  std::vector<SortKey> keys;
+  bool reverse_ties = false;
+  // Uniform expressions. If there are any, only as many rows as their sum are needed.
+  std::vector<Expression> needed;
+};
+
+struct LimitStep {
+  // Uniform BIGINT expressions; NULL means no limit, or no offset.
+  Expression count;
+  Expression offset;
+};
+
+struct Plan {
+  using Step = std::variant<ScanStep, ValuesStep, SeriesStep, SystemStep, FilterStep, ProjectStep, GroupStep,
+                            WindowStep, SortStep, LimitStep>;
+
+  Step step;
+  std::vector<Plan> inputs;
+  std::vector<Field> fields;
+  // A designated timestamp by which the rows are in order, with ties in order of arrival.
+  std::optional<size_t> time_column;
+
+  // A step over `input`, at first with the same fields and order.
+  static Plan over(Plan input, Step step);
+  static Plan scan(std::shared_ptr<Relation> relation);
+  static Plan project(Plan input, std::vector<Expression> expressions,
+                      std::span<const std::string> names = {});
+  // A fixed table.
+  static Plan of_values(std::vector<Field> fields, const ValueRows& rows);
+
+  template <class T>
+  T* as() {
+    return std::get_if<T>(&step);
+  }
+  template <class T>
+  const T* as() const {
+    return std::get_if<T>(&step);
+  }
+
+  // A reference to each of the fields.
+  std::vector<Expression> columns() const;
+
+  // Visits the expressions of this step alone.
+  void for_each_expression(const std::function<void(Expression&)>& visit);
+};
+
+}  // namespace freshet

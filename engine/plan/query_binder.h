@@ -1,0 +1,22 @@
+// From a query's syntax tree to its logical plan.
+#pragma once
+
+#include "plan/expression_binder.h"
+#include "plan/plan.h"
+
+namespace freshet {
+
+// The plan follows the query's clauses one for one; optimize() comes after.
+Result<Plan> bind_query(BindContext& context, const ast::Query& query);
+
+// A plan of the cells, which are in rows of `fields.size()` and have their fields' types.
+class ValuesBuilder {
+ public:
+  void add(Expression cell);
+  Plan finish(std::vector<Field> fields, size_t rows) &&;
+
+ private:
+  ValuesStep values_;
+};
+
+}  // namespace freshet

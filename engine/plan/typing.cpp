@@ -1,0 +1,143 @@
+#include "plan/typing.h"
+
+#include "function/aggregate.h"
+
+namespace freshet {
+namespace {
+
+using Kind = Expression::Kind;
+
+Expression kernel_call(std::string name, Kernel kernel, Type type, std::vector<Expression> arguments,
+                       Span span) {
+  Expression call = Expression::of(Kind::kCall, std::move(type), std::move(arguments), span);
+  call.name = std::move(name);
+  call.kernel = std::move(kernel);
+  return call;
+}
+
+Error unknown_function(std::string_view name, Span span) {
+  std::vector<std::string_view> names = scalar_names();
+  for (const std::string_view other : window_function_names()) names.push_back(other);
+  if (std::ranges::find(names, name) != names.end()) {
+    return fail(ErrorCode::kInvalid, "window function ", name, "() needs an OVER clause").at(span);
+  }
+  return fail(ErrorCode::kNotFound, "unknown function ", excerpt(name))
+      .at(span)
+      .with_hint(did_you_mean(name, names));
+}
+
+}  // namespace
+
+Result<Type> bind_type(const ast::TypeName& name) {
+  if (name.children.size() == 1 && (name.name == "nullable" || name.name == "lowcardinality")) {
+    TRY_ASSIGN(const Type inner, bind_type(name.children[0]));
+    return name.name == "lowcardinality" && inner.is_text() ? TypeId::kSymbol : inner;
+  }
+  if (name.zone && !same_name(name.zone->text, "UTC")) {
+    return fail(ErrorCode::kUnsupported, "timestamps are in UTC; a column cannot have another zone")
+        .at(name.zone->span);
+  }
+  TRY_ASSIGN(Type type, located(type_named(name.name, name.parameters), name.span));
+  if (!name.children.empty())
+    return fail(ErrorCode::kInvalid, type.name(), " takes no type as a parameter").at(name.span);
+  return type;
+}
+
+Type value_type(const Type& type) { return type.is_text() ? TypeId::kText : type; }
+
+std::vector<Argument> describe_arguments(std::span<const Expression> expressions) {
+  std::vector<Argument> arguments;
+  arguments.reserve(expressions.size());
+  for (const Expression& expression : expressions) {
+    arguments.push_back(
+        {expression.type, expression.is_constant() ? &expression.value : nullptr, expression.untyped});
+  }
+  return arguments;
+}
+
+Expression folded(BindContext& context, Expression expression) {
+  if (expression.volatility != Volatility::kImmutable || expression.type.id() == TypeId::kSymbol ||
+      !std::ranges::all_of(expression.arguments, &Expression::is_constant)) {
+    return expression;
+  }
+  // A failure is left for the run, which may never reach it.
+  const Result<Value> value = evaluate_once(context.runtime, expression);
+  return value ? Expression::constant(*value, expression.span) : std::move(expression);
+}
+
+Result<Expression> convert(BindContext& context, Expression expression, const Type& to, CastContext how) {
+  const bool untyped = std::exchange(expression.untyped, false);
+  if (expression.type == to) return expression;
+  const Span span = expression.span;
+  if (untyped && expression.is_constant() && !to.is_text()) {
+    TRY_ASSIGN(const Value value, located(cast_value(expression.value, to), span));
+    return Expression::constant(value, span);
+  }
+  TRY_ASSIGN(Kernel kernel,
+             located(bind_cast(expression.type, to, untyped ? CastContext::kExplicit : how), span));
+  return folded(context, kernel_call("cast", std::move(kernel), to, list_of(std::move(expression)), span));
+}
+
+Result<Expression> try_convert(BindContext& context, Expression expression, const Type& to) {
+  expression.untyped = false;
+  if (expression.type == to) return expression;
+  const Span span = expression.span;
+  TRY_ASSIGN(Kernel kernel, located(bind_cast(expression.type, to, CastContext::kExplicit), span));
+  return folded(context, kernel_call("try_cast", forgiving_kernel(std::move(kernel)), to,
+                                     list_of(std::move(expression)), span));
+}
+
+Result<Expression> call_scalar(BindContext& context, std::string_view name, std::vector<Expression> arguments,
+                               Span span) {
+  Result<ScalarFunction> function = bind_scalar(name, describe_arguments(arguments), context.zones);
+  if (!function) {
+    if (function.error().message().starts_with("unknown function")) return unknown_function(name, span);
+    return std::move(function.error()).at(span);
+  }
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    TRY_ASSIGN(arguments[i],
+               convert(context, std::move(arguments[i]), function->parameters[i], CastContext::kExplicit));
+  }
+  Expression call = kernel_call(std::string(name), std::move(function->kernel), function->result,
+                                std::move(arguments), span);
+  call.volatility = function->volatility;
+  return folded(context, std::move(call));
+}
+
+Result<Expression> as_condition(BindContext& context, Expression expression, std::string_view place) {
+  if (!expression.untyped && expression.type.layout() != Layout::kByte) {
+    return fail(ErrorCode::kInvalid, place, " needs a BOOLEAN, not ", expression.type.name())
+        .at(expression.span);
+  }
+  return convert(context, std::move(expression), TypeId::kBoolean);
+}
+
+Result<Type> unify(BindContext& context, std::span<Expression> expressions, std::string_view place,
+                   Span span) {
+  const std::optional<Type> type = common_type(describe_arguments(expressions));
+  if (!type) {
+    std::string types;
+    for (const Expression& expression : expressions) {
+      const std::string_view name = expression.type.name();
+      if (types.find(name) == std::string::npos) types += concat(types.empty() ? "" : " and ", name);
+    }
+    return fail(ErrorCode::kInvalid, place, " cannot mix ", types)
+        .at(span)
+        .with_hint("cast them to one type");
+  }
+  for (Expression& expression : expressions) {
+    TRY_ASSIGN(expression, convert(context, std::move(expression), *type, CastContext::kExplicit));
+  }
+  return *type;
+}
+
+Result<Value> constant_value(BindContext& context, const Expression& expression, std::string_view place) {
+  const auto varies = [](const Expression& node) { return node.volatility != Volatility::kImmutable; };
+  if (!expression.is_uniform() || expression.find(varies) != nullptr) {
+    return fail(ErrorCode::kInvalid, place, " must be a constant").at(expression.span);
+  }
+  if (expression.find(Kind::kParameter) != nullptr) context.uses_parameter_values = true;
+  return evaluate_once(context.runtime, expression);
+}
+
+}  // namespace freshet

@@ -1,0 +1,80 @@
+#include "storage/change_feed.h"
+
+#include "column/compare.h"
+
+namespace freshet {
+
+ChangeFeed::ChangeFeed(const Delta& delta, const RowSet& after)
+    : single_(delta.change),
+      shape_(after.shape()),
+      old_(after.memory(), delta.before.segments()),
+      new_(after.memory(), single_ == nullptr ? after.segments() : std::span<const Ref<Segment>>()) {}
+
+Result<const Change*> ChangeFeed::next() {
+  if (single_ != nullptr) return std::exchange(single_, nullptr);
+  change_ = {};
+  while (change_.added.rows == 0 && change_.removed.rows == 0) {
+    if (old_.done() && new_.done()) return nullptr;
+    if (old_.done() || (!new_.done() && new_.segment().last() < old_.position())) {
+      change_.added = new_.take_rest();
+    } else if (new_.done() || old_.segment().last() < new_.position()) {
+      change_.removed = old_.take_rest();
+    } else if (old_.segments.front() == new_.segments.front()) {
+      old_.segments = old_.segments.subspan(1);
+      new_.segments = new_.segments.subspan(1);
+    } else {
+      TRY(compare_segments());
+    }
+  }
+  return &change_;
+}
+
+// Walks the two current segments side by side until either ends.
+Status ChangeFeed::compare_segments() {
+  const Segment& before = old_.segment();
+  const Segment& after = new_.segment();
+  const Positions old_positions = before.positions();
+  const Positions new_positions = after.positions();
+  // A shared column has not moved or changed, so only the others need comparing.
+  std::vector<std::pair<Vector, Vector>> unshared;
+  for (size_t i = 0; i < shape_.id_column(); ++i) {
+    if (before.column(i) != after.column(i))
+      unshared.emplace_back(before.column(i)->vector(), after.column(i)->vector());
+  }
+  old_.differing.clear();
+  new_.differing.clear();
+  TRY_ALLOC(old_.differing.reserve(before.rows()) && new_.differing.reserve(after.rows()));
+  auto i = static_cast<uint32_t>(old_.row);
+  auto j = static_cast<uint32_t>(new_.row);
+  while (i < before.rows() && j < after.rows()) {
+    const auto order = old_positions[i] <=> new_positions[j];
+    const bool same = order == 0 && std::ranges::all_of(unshared, [&](const auto& pair) {
+                        return identical(pair.first, i, pair.second, j);
+                      });
+    if (order <= 0 && !same) old_.differing.push_reserved(i);
+    if (order >= 0 && !same) new_.differing.push_reserved(j);
+    if (order <= 0) ++i;
+    if (order >= 0) ++j;
+  }
+  TRY_ASSIGN(change_.removed, old_.take_differing(i, shape_));
+  TRY_ASSIGN(change_.added, new_.take_differing(j, shape_));
+  return {};
+}
+
+Batch ChangeFeed::Side::take_rest() {
+  const Batch rest = segment().view(row, segment().rows() - row, vectors);
+  segments = segments.subspan(1);
+  row = 0;
+  return rest;
+}
+
+Result<Batch> ChangeFeed::Side::take_differing(size_t end, const RowShape& shape) {
+  if (!gathered) gathered.emplace(differing.memory(), shape.types);
+  gathered->clear();
+  TRY_ALLOC(gathered->append(segment().view(0, segment().rows(), vectors), differing));
+  row = end;
+  if (row == segment().rows()) take_rest();
+  return gathered->batch();
+}
+
+}  // namespace freshet

@@ -1,0 +1,80 @@
+// The order of stored rows, and changes to them.
+#pragma once
+
+#include <algorithm>
+#include <compare>
+#include <optional>
+#include <vector>
+
+#include "column/vector.h"
+
+namespace freshet {
+
+// Where a row stands: by its designated timestamp, then by arrival. Ids count from 1 in each table.
+// A row keeps its position until it is deleted or its timestamp changes.
+struct Position {
+  int64_t time = 0;
+  int64_t id = 0;
+
+  auto operator<=>(const Position& other) const = default;
+};
+
+// The positions of rows that are in order.
+struct Positions {
+  const int64_t* times = nullptr;  // null without a designated timestamp, when every time is 0
+  const int64_t* ids = nullptr;
+  size_t rows = 0;
+
+  Position operator[](size_t row) const { return {times == nullptr ? 0 : times[row], ids[row]}; }
+
+  // How many rows come before `position`.
+  size_t count_before(Position position) const {
+    size_t low = 0;
+    for (size_t high = rows; low < high;) {
+      const size_t middle = low + ((high - low) / 2);
+      if ((*this)[middle] < position) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+};
+
+inline Position start_of(int64_t time) { return {time, INT64_MIN}; }
+inline Position end_of(int64_t time) { return {time, INT64_MAX}; }
+
+// The columns of stored rows. The last is the row id.
+struct RowShape {
+  std::vector<Type> types;
+  std::optional<size_t> time_column;
+
+  static RowShape of(std::vector<Type> visible_types, std::optional<size_t> time_column) {
+    visible_types.emplace_back(TypeId::kInt64);
+    return {std::move(visible_types), time_column};
+  }
+
+  size_t id_column() const { return types.size() - 1; }
+
+  std::vector<Type> types_at(std::span<const size_t> columns) const {
+    std::vector<Type> chosen;
+    chosen.reserve(columns.size());
+    for (const size_t column : columns) chosen.push_back(types[column]);
+    return chosen;
+  }
+
+  Positions positions(const Batch& rows) const {
+    if (rows.rows == 0) return {};
+    return {time_column ? rows.columns[*time_column].values<int64_t>() : nullptr,
+            rows.columns[id_column()].values<int64_t>(), rows.rows};
+  }
+};
+
+// Whole rows with their ids, each batch in order. A row that changed in place is in both.
+struct Change {
+  Batch removed;
+  Batch added;
+};
+
+}  // namespace freshet
