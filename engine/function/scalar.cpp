@@ -1,0 +1,238 @@
+// Chooses among the overloads of a scalar function.
+#include "function/scalar.h"
+
+#include <algorithm>
+
+#include "function/cast.h"
+#include "function/scalar_registry.h"
+
+namespace freshet {
+namespace {
+
+struct Alias {
+  std::string_view alias;
+  std::string_view name;
+};
+
+// clang-format off
+constexpr auto kAliases = std::to_array<Alias>({
+    // PostgreSQL and standard SQL
+    {"!=", "<>"}, {"mod", "%"}, {"power", "^"}, {"pow", "^"}, {"ceiling", "ceil"},
+    {"char_length", "length"}, {"character_length", "length"}, {"substr", "substring"}, {"btrim", "trim"},
+    {"extract", "date_part"}, {"current_timestamp", "now"}, {"localtimestamp", "now"},
+    {"statement_timestamp", "now"}, {"transaction_timestamp", "now"}, {"pg_typeof", "typeof"},
+    // QuestDB
+    {"sysdate", "now"}, {"systimestamp", "now"}, {"to_lowercase", "lower"}, {"to_uppercase", "upper"},
+    {"length_bytes", "octet_length"}, {"is_finite", "isfinite"}, {"rnd_symbol", "rnd_str"}, {"rnd_varchar", "rnd_str"},
+    // ClickHouse
+    {"startswith", "starts_with"}, {"endswith", "ends_with"}, {"lengthutf8", "length"}, {"lowerutf8", "lower"},
+    {"upperutf8", "upper"}, {"leftpad", "lpad"}, {"rightpad", "rpad"}, {"today", "current_date"},
+    {"toyear", "year"}, {"tomonth", "month"}, {"todayofmonth", "day"}, {"tohour", "hour"}, {"tominute", "minute"},
+    {"tosecond", "second"}, {"todayofweek", "day_of_week"}, {"datetrunc", "date_trunc"}, {"date_diff", "datediff"},
+    {"date_add", "dateadd"}, {"totypename", "typeof"},
+    // ksqlDB
+    {"len", "length"}, {"lcase", "lower"}, {"ucase", "upper"}, {"instr", "strpos"},
+});
+// clang-format on
+
+constexpr std::array kFamilies = {arithmetic_functions, comparison_functions,  math_functions,
+                                  text_functions,       pattern_functions,     time_functions,
+                                  time_unit_functions,  time_format_functions, random_functions};
+
+// What passing an argument costs. The overload with the least sum wins.
+constexpr int kConverted = 1;
+constexpr int kMadeReal = 2;
+constexpr int kMalformed = 100;  // chosen only so that the cast can say what is wrong
+
+bool is_open(const Argument& argument) { return argument.untyped || argument.type.id() == TypeId::kNull; }
+
+// An overload, tried on the arguments of a call.
+class Candidate {
+ public:
+  Candidate(const Overload& overload, std::span<const Argument> arguments)
+      : overload_(&overload),
+        arguments_(arguments),
+        declared_(static_cast<size_t>(std::ranges::find(overload.parameters, Slot::kNone) -
+                                      overload.parameters.begin())) {}
+
+  // Empty if the arguments do not fit.
+  std::optional<int> match(ScalarFunction& function) {
+    if (!arity_fits() || !resolve_slots()) return std::nullopt;
+    int total = 0;
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      const Argument& argument = arguments_[i];
+      const Type parameter = parameter_for(argument, slot_at(i));
+      const std::optional<int> cost = is_open(argument) ? open_cost(argument, slot_at(i), parameter)
+                                                        : typed_cost(argument.type, parameter);
+      if (!cost) return std::nullopt;
+      total += *cost;
+      function.parameters.push_back(parameter);
+    }
+    function.result = type_of(overload_->result);
+    function.volatility = overload_->volatility;
+    return total;
+  }
+
+ private:
+  Slot slot_at(size_t index) const { return overload_->parameters[std::min(index, declared_ - 1)]; }
+
+  bool arity_fits() const {
+    switch (overload_->arity) {
+      case Arity::kLastOptional: return arguments_.size() == declared_ || arguments_.size() + 1 == declared_;
+      case Arity::kLastRepeats: return arguments_.size() >= declared_;
+      case Arity::kExact: break;
+    }
+    return arguments_.size() == declared_;
+  }
+
+  std::optional<Type> common_type_in(Slot slot) const {
+    std::vector<Argument> members;
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      if (slot_at(i) == slot) members.push_back(arguments_[i]);
+    }
+    return common_type(members);
+  }
+
+  bool resolve_slots() {
+    const std::optional<Type> integers = common_type_in(Slot::kInteger);
+    const std::optional<Type> reals = common_type_in(Slot::kReal);
+    const std::optional<Type> common = common_type_in(Slot::kCommon);
+    if (!integers || !reals || !common) return false;
+    if (integers->is_integer()) integer_ = std::max(integers->id(), TypeId::kInt32);
+    if (reals->is_real()) real_ = reals->id();
+    if (common->id() != TypeId::kNull) common_ = *common;
+    return true;
+  }
+
+  Type type_of(Slot slot) const {
+    switch (slot) {
+      case Slot::kBoolean: return TypeId::kBoolean;
+      case Slot::kInt: return TypeId::kInt32;
+      case Slot::kBigint: return TypeId::kInt64;
+      case Slot::kDouble: return TypeId::kFloat64;
+      case Slot::kDate: return TypeId::kDate;
+      case Slot::kTimestamp: return TypeId::kTimestamp;
+      case Slot::kInterval: return TypeId::kInterval;
+      case Slot::kInteger: return integer_;
+      case Slot::kReal: return real_;
+      case Slot::kCommon: return common_;
+      default: return TypeId::kText;
+    }
+  }
+
+  // A narrower number of the same layout is passed as it is, which spares the caller a copy.
+  Type parameter_for(const Argument& argument, Slot slot) const {
+    const Type& given = argument.type;
+    if (slot == Slot::kAny && !argument.untyped && !given.is_text()) return given;
+    Type wanted = type_of(slot);
+    const bool widens = given.is_numeric() && wanted.is_numeric() && given.layout() == wanted.layout() &&
+                        given.id() <= wanted.id();
+    return widens && !argument.untyped ? given : wanted;
+  }
+
+  static std::optional<int> typed_cost(const Type& given, const Type& parameter) {
+    if (given == parameter || (given.is_text() && parameter.is_text())) return 0;
+    if (given.is_integer() && parameter.is_real()) return kMadeReal;
+    if (given.id() == TypeId::kDate && parameter.id() == TypeId::kTimestamp) return kConverted;
+    return std::nullopt;
+  }
+
+  // An untyped argument is best taken as text or as another argument's type, provided it reads as one.
+  std::optional<int> open_cost(const Argument& argument, Slot slot, const Type& parameter) const {
+    const Value* constant = known_value(argument);
+    if (constant != nullptr && !cast_value(*constant, slot == Slot::kInteger ? TypeId::kInt64 : parameter))
+      return kMalformed;
+    const bool natural = parameter.is_text() || std::ranges::any_of(arguments_, [&](const Argument& other) {
+                           return !is_open(other) && (other.type == parameter ||
+                                                      (other.type.is_integer() && parameter.is_integer()));
+                         });
+    return natural ? 0 : kConverted;
+  }
+
+  const Overload* overload_;
+  std::span<const Argument> arguments_;
+  size_t declared_;
+  TypeId integer_ = TypeId::kInt64;
+  TypeId real_ = TypeId::kFloat64;
+  Type common_ = TypeId::kText;
+};
+
+std::vector<const Overload*> overloads_named(std::string_view name) {
+  for (const Alias& alias : kAliases) {
+    if (alias.alias == name) name = alias.name;
+  }
+  std::vector<const Overload*> found;
+  for (const auto family : kFamilies) {
+    for (const Overload& overload : family()) {
+      if (overload.name == name) found.push_back(&overload);
+    }
+  }
+  return found;
+}
+
+std::string describe(const Overload& overload) {
+  static constexpr auto kSlotNames =
+      std::to_array<std::string_view>({"", "BOOLEAN", "INT", "integer", "number", "TEXT", "DATE", "TIMESTAMP",
+                                       "INTERVAL", "integer", "number", "value", "value"});
+  static_assert(kSlotNames.size() == static_cast<size_t>(Slot::kAny) + 1);
+  std::string text;
+  for (const Slot slot : overload.parameters) {
+    if (slot != Slot::kNone) text += concat(text.empty() ? "" : ", ", kSlotNames[static_cast<size_t>(slot)]);
+  }
+  if (overload.arity != Arity::kExact) text += overload.arity == Arity::kLastRepeats ? ", ..." : " if wanted";
+  return concat("(", text, ")");
+}
+
+Error wrong_arguments(std::string_view name, std::span<const Argument> arguments,
+                      std::span<const Overload* const> overloads) {
+  std::string given;
+  for (const Argument& argument : arguments) given += concat(given.empty() ? "" : ", ", argument.type.name());
+  std::string taken;
+  for (const Overload* overload : overloads)
+    taken += concat(taken.empty() ? "it takes " : " or ", describe(*overload));
+  if (overloads.front()->parameters[0] == Slot::kCommon) taken += " of one type; add a CAST";
+  const bool is_word = name.front() >= 'a' && name.front() <= 'z';
+  return fail(ErrorCode::kInvalid, is_word ? "function " : "operator ", name, " does not take (", given, ")")
+      .with_hint(std::move(taken));
+}
+
+}  // namespace
+
+Result<ScalarFunction> bind_scalar(std::string_view name, std::span<const Argument> arguments,
+                                   ZoneCache& zones) {
+  const std::vector<const Overload*> overloads = overloads_named(name);
+  if (overloads.empty()) return fail(ErrorCode::kNotFound, "unknown function ", excerpt(name));
+
+  const Overload* best = nullptr;
+  int best_cost = 0;
+  ScalarFunction function;
+  for (const Overload* overload : overloads) {
+    ScalarFunction tried;
+    const std::optional<int> cost = Candidate(*overload, arguments).match(tried);
+    if (!cost || (best != nullptr && *cost >= best_cost)) continue;
+    best = overload;
+    best_cost = *cost;
+    function = std::move(tried);
+  }
+  if (best == nullptr) return wrong_arguments(name, arguments, overloads);
+
+  if (best->implementation.prepare != nullptr) {
+    TRY(best->implementation.prepare({arguments, zones, function}));
+  } else {
+    function.kernel = best->implementation.kernel;
+  }
+  return function;
+}
+
+std::vector<std::string_view> scalar_names() {
+  std::vector<std::string_view> names;
+  for (const auto family : kFamilies) {
+    for (const Overload& overload : family()) {
+      if (std::ranges::count(names, overload.name) == 0) names.push_back(overload.name);
+    }
+  }
+  for (const Alias& alias : kAliases) names.push_back(alias.alias);
+  return names;
+}
+
+}  // namespace freshet

@@ -1,0 +1,232 @@
+// Timestamps to and from text in a format of the user's, with QuestDB's letters.
+#include <algorithm>
+
+#include "function/scalar_registry.h"
+#include "time/calendar.h"
+#include "time/format.h"
+#include "time/parse.h"
+#include "time/scanner.h"
+
+namespace freshet {
+namespace {
+
+// The numbers come first.
+enum class Part : uint8_t {
+  kYear,
+  kShortYear,
+  kMonth,
+  kDay,
+  kHour,
+  kClockHour,
+  kMinute,
+  kSecond,
+  kMilli,
+  kMicro,
+  kNano,
+  kFraction,
+  kMonthName,
+  kDayName,
+  kHalfDay,
+  kZone,
+  kLiteral,
+};
+
+constexpr size_t kNumberParts = static_cast<size_t>(Part::kNano) + 1;
+
+struct Token {
+  std::string_view letters;
+  Part part;
+  // The digits written, and the most that are read. For a name, `most` is its length, or 0 for all of it.
+  uint8_t width = 0;
+  uint8_t most = 0;
+  char literal = 0;
+};
+
+// Longer spellings come before their prefixes.
+// clang-format off
+constexpr auto kTokens = std::to_array<Token>({
+    {"yyyy", Part::kYear, 4, 4}, {"yy", Part::kShortYear, 2, 2}, {"y", Part::kYear, 1, 4},
+    {"MMMM", Part::kMonthName}, {"MMM", Part::kMonthName, 0, 3}, {"MM", Part::kMonth, 2, 2}, {"M", Part::kMonth, 1, 2},
+    {"dd", Part::kDay, 2, 2}, {"d", Part::kDay, 1, 2},
+    {"EEEE", Part::kDayName}, {"EEE", Part::kDayName, 0, 3}, {"EE", Part::kDayName}, {"E", Part::kDayName, 0, 3},
+    {"HH", Part::kHour, 2, 2}, {"H", Part::kHour, 1, 2},
+    {"hh", Part::kClockHour, 2, 2}, {"h", Part::kClockHour, 1, 2}, {"a", Part::kHalfDay},
+    {"mm", Part::kMinute, 2, 2}, {"m", Part::kMinute, 1, 2},
+    {"ss", Part::kSecond, 2, 2}, {"s", Part::kSecond, 1, 2},
+    {"SSSSSS", Part::kFraction}, {"SSS", Part::kMilli, 3, 3}, {"S", Part::kMilli, 1, 3},
+    {"UUU", Part::kMicro, 3, 3}, {"U+", Part::kFraction}, {"U", Part::kMicro, 1, 3}, {"NNN", Part::kNano, 3, 3},
+    {"Z", Part::kZone}, {"z", Part::kZone},
+});
+// clang-format on
+
+struct Format {
+  std::vector<Token> tokens;
+  std::string written;  // scratch space
+
+  static Result<Format> parse(std::string_view text, ZoneCache& /*zones*/) {
+    Format format;
+    bool quoted = false;
+    for (std::string_view rest = text; !rest.empty();) {
+      const char first = rest.front();
+      if (first == '\'') {
+        quoted = !quoted;
+      } else if (quoted || first == 'T' || !TimeScanner::is_letter(first)) {
+        format.tokens.push_back({.letters = {}, .part = Part::kLiteral, .literal = first});
+      } else {
+        const auto token = std::ranges::find_if(
+            kTokens, [&](const Token& known) { return rest.starts_with(known.letters); });
+        if (token == kTokens.end()) {
+          return fail(ErrorCode::kInvalid, "unknown letter '", first, "' in the time format ", excerpt(text))
+              .with_hint("a format looks like 'yyyy-MM-dd HH:mm:ss.SSSUUU'");
+        }
+        format.tokens.push_back(*token);
+        rest.remove_prefix(token->letters.size() - 1);
+      }
+      rest.remove_prefix(1);
+    }
+    if (quoted) return fail(ErrorCode::kInvalid, "unclosed quote in the time format ", excerpt(text));
+    return format;
+  }
+};
+
+std::string_view shortened(std::string_view name, const Token& token) {
+  return token.most == 0 ? name : name.substr(0, token.most);
+}
+
+class Numbers {
+ public:
+  explicit Numbers(int64_t timestamp) {
+    const CivilDate date = civil_from_days(floor_div(timestamp, kMicrosPerDay));
+    const int64_t time = floor_mod(timestamp, kMicrosPerDay);
+    const int64_t hour = time / kMicrosPerHour;
+    values_ = {date.year,
+               date.year % 100,
+               date.month,
+               date.day,
+               hour,
+               ((hour + 11) % 12) + 1,
+               time / kMicrosPerMinute % 60,
+               time / kMicrosPerSecond % 60,
+               time / kMicrosPerMilli % 1000,
+               time % 1000,
+               0};
+  }
+
+  int64_t& operator[](Part part) { return values_[static_cast<size_t>(part)]; }
+
+ private:
+  std::array<int64_t, kNumberParts> values_{};
+};
+
+Result<std::string_view> write_timestamp(Format& format, int64_t timestamp, Column& result) {
+  Numbers numbers(timestamp);
+  std::string& text = format.written;
+  text.clear();
+  for (const Token& token : format.tokens) {
+    switch (token.part) {
+      case Part::kLiteral: text.push_back(token.literal); break;
+      case Part::kFraction:
+        append_padded(text, static_cast<uint64_t>(floor_mod(timestamp, kMicrosPerSecond)), 6);
+        break;
+      case Part::kMonthName:
+        text.append(shortened(month_name(static_cast<int>(numbers[Part::kMonth])), token));
+        break;
+      case Part::kDayName:
+        text.append(shortened(weekday_name(iso_weekday(floor_div(timestamp, kMicrosPerDay))), token));
+        break;
+      case Part::kHalfDay: text.append(numbers[Part::kHour] < 12 ? "AM" : "PM"); break;
+      case Part::kZone: text.append(token.letters == "Z" ? "Z" : "UTC"); break;
+      default: append_padded(text, static_cast<uint64_t>(numbers[token.part]), token.width);
+    }
+  }
+  return keep_text(result, text);
+}
+
+// Reads one timestamp. What the format leaves out is as at the start of 1970.
+class FormatReader {
+ public:
+  explicit FormatReader(std::string_view text) : scanner_(text) {}
+
+  std::optional<int64_t> read(const Format& format) {
+    for (const Token& token : format.tokens) {
+      if (!read_token(token)) return std::nullopt;
+    }
+    const std::optional<int64_t> date =
+        date_from_fields(numbers_[Part::kYear], numbers_[Part::kMonth], numbers_[Part::kDay]);
+    const int64_t hour = numbers_[Part::kHour] + (afternoon_ && numbers_[Part::kHour] < 12 ? 12 : 0);
+    if (!scanner_.done() || !date || hour > 23 || numbers_[Part::kMinute] > 59 ||
+        numbers_[Part::kSecond] > 59)
+      return std::nullopt;
+    const int64_t timestamp = (*date * kMicrosPerDay) + (hour * kMicrosPerHour) +
+                              (numbers_[Part::kMinute] * kMicrosPerMinute) +
+                              (numbers_[Part::kSecond] * kMicrosPerSecond) +
+                              (numbers_[Part::kMilli] * kMicrosPerMilli) + numbers_[Part::kMicro] - offset_;
+    return is_valid_timestamp(timestamp) ? std::optional(timestamp) : std::nullopt;
+  }
+
+ private:
+  bool accept_word(std::string_view word) {
+    if (scanner_.rest().size() < word.size() || !same_name(scanner_.rest().substr(0, word.size()), word))
+      return false;
+    scanner_.skip(word.size());
+    return true;
+  }
+
+  // The name's number, from 1; or 0 if there is none.
+  int read_name(std::string_view (*name_of)(int), int count, const Token& token) {
+    for (int number = 1; number <= count; ++number) {
+      if (accept_word(shortened(name_of(number), token))) return number;
+    }
+    return 0;
+  }
+
+  bool read_number(const Token& token) {
+    int64_t& value = numbers_[token.part];
+    if (!scanner_.number(token.width, token.most, value)) return false;
+    if (token.part == Part::kShortYear) numbers_[Part::kYear] = value + (value < 70 ? 2000 : 1900);
+    if (token.part != Part::kClockHour) return true;
+    numbers_[Part::kHour] = value % 12;
+    return value <= 12;
+  }
+
+  bool read_token(const Token& token) {
+    switch (token.part) {
+      case Part::kLiteral: return scanner_.accept(token.literal);
+      case Part::kFraction:
+        if (!scanner_.at_digit()) return false;
+        numbers_[Part::kMicro] = scanner_.millionths();
+        return true;
+      case Part::kMonthName:
+        numbers_[Part::kMonth] = read_name(month_name, 12, token);
+        return numbers_[Part::kMonth] != 0;
+      case Part::kDayName: return read_name(weekday_name, 7, token) != 0;
+      case Part::kHalfDay: afternoon_ = accept_word("PM"); return afternoon_ || accept_word("AM");
+      case Part::kZone: return scan_utc_offset(scanner_, offset_);
+      default: return read_number(token);
+    }
+  }
+
+  TimeScanner scanner_;
+  Numbers numbers_{0};
+  int64_t offset_ = 0;
+  bool afternoon_ = false;
+};
+
+// As in QuestDB, text that does not follow the format gives NULL.
+Result<std::optional<int64_t>> read_timestamp(const Format& format, std::string_view text) {
+  return FormatReader(text).read(format);
+}
+
+using enum Slot;
+
+constexpr auto kOverloads = std::to_array<Overload>({
+    {"to_str", {kTimestamp, kText}, kText, with_setting<write_timestamp, 1>},
+    {"to_timestamp", {kText}, kTimestamp, each_row<parse_timestamp>},
+    {"to_timestamp", {kText, kText}, kTimestamp, with_setting<read_timestamp, 1>},
+});
+
+}  // namespace
+
+std::span<const Overload> time_format_functions() { return kOverloads; }
+
+}  // namespace freshet
