@@ -96,8 +96,7 @@ struct Expr {
   ExprKind kind = ExprKind::kNull;
   bool negated = false;  // IS NOT; every other negation is a call of "not"
   bool quoted = false;
-  uint16_t height = 1;  // levels of this tree, counting those in windows and subqueries
-  Span span;            // includes any parentheses around it
+  Span span;  // includes any parentheses around it
   int64_t integer = 0;
   double real = 0;
   std::string text;

@@ -23,7 +23,8 @@ struct ParsedStatement {
 };
 
 // Parses the first statement of `text`, and reads nothing after its semicolon. Spans are offsets into
-// `text`; the tree does not point into it. An error at the end of the text has an empty span there.
+// `text`; the tree does not point into it. If the text ends too soon, the error has an empty span just after
+// the last token.
 Result<ParsedStatement> parse_statement(std::string_view text);
 
 // Parses a text that holds one expression and nothing else.

@@ -1,0 +1,114 @@
+// The grammar rules that more than one file of the parser uses. Each rule is written above its definition:
+// [x] is optional, {x} repeats, and "x, ..." is a list of one or more.
+//
+// Rules that take part in recursion fill large nodes in place, to keep their stack frames small.
+#pragma once
+
+#include <initializer_list>
+
+#include "sql/ast.h"
+#include "sql/token_stream.h"
+
+namespace freshet::grammar {
+
+// ---- parse_name.cpp ----
+
+bool is_name(const Token& token);
+// `what` describes the name in an error, as in "a column name".
+ast::Name name(TokenStream& in, std::string_view what);
+// Also a reserved word, for places where nothing but a name can stand.
+ast::Name label(TokenStream& in, std::string_view what);
+ast::Name name_or_string(TokenStream& in, std::string_view what);
+ast::Name string(TokenStream& in, std::string_view what);
+ast::QualifiedName object_name(TokenStream& in, std::string_view what);
+std::vector<ast::Name> column_names(TokenStream& in);
+std::optional<ast::Name> alias(TokenStream& in);
+ast::TypeName type_name(TokenStream& in);
+
+// ---- parse_literal.cpp ----
+
+// The value of decimal digits, which underscores may separate.
+std::optional<int64_t> whole_number(std::string_view digits);
+int64_t whole_number(TokenStream& in, std::string_view what);
+ast::Expr leaf(ast::ExprKind kind, Span span, int64_t integer = 0);
+ast::Expr string_leaf(std::string text, Span span);
+bool accept_literal(TokenStream& in, ast::Expr& out);
+bool accept_typed_literal(TokenStream& in, ast::Expr& out);
+std::optional<ast::TimeUnit> accept_unit(TokenStream& in);
+// `units` are the suffixes allowed, and `what` describes them.
+ast::Duration duration(TokenStream& in, std::initializer_list<std::string_view> units, std::string_view what);
+
+// ---- parse_expression.cpp ----
+
+// From the loosest to the tightest, as in PostgreSQL.
+enum class Precedence : uint8_t {
+  kAny,
+  kOr,
+  kAnd,
+  kNot,
+  kIs,
+  kComparison,
+  kMembership,  // BETWEEN, IN, LIKE
+  kOther,       // || & | << >> ~
+  kSum,
+  kProduct,
+  kPower,
+  kTimeZone,
+  kSign,
+  kCast,
+};
+
+// Takes only operators that bind more tightly than `above`.
+void expression(TokenStream& in, ast::Expr& out, Precedence above = Precedence::kAny);
+// Each appends to `out`.
+void expressions(TokenStream& in, std::vector<ast::Expr>& out);
+void order_items(TokenStream& in, std::vector<ast::OrderItem>& out);
+void expression_or_default(TokenStream& in, ast::Expr& out);
+// Makes `node` the first argument of a new node, which takes its place.
+void wrap(TokenStream& in, ast::Expr& node, ast::ExprKind kind, std::string_view text = {});
+
+// ---- parse_call.cpp ----
+
+void column_or_call(TokenStream& in, ast::Expr& out);
+bool accept_star(TokenStream& in, ast::Expr& out);
+void argument(TokenStream& in, ast::Expr& out);
+
+// ---- parse_window.cpp ----
+
+void window_spec(TokenStream& in, ast::WindowSpec& out);
+
+// ---- parse_query.cpp and parse_from.cpp ----
+
+// Whether a query comes next, as opposed to an expression, a join or a list of names.
+bool at_query(TokenStream& in);
+std::shared_ptr<ast::Query> query(TokenStream& in);
+ast::QueryPtr parenthesised_query(TokenStream& in);
+void values(TokenStream& in, ast::Values& out, bool allow_default);
+// `SELECT * FROM source`
+std::shared_ptr<ast::Query> select_all(ast::TableRef source);
+void from_list(TokenStream& in, ast::TableRef& out);
+
+// ---- Statements. Each starts after the keywords that name it. ----
+
+// parse_table.cpp
+ast::CreateTable create_table(TokenStream& in);
+ast::AlterTable alter_table(TokenStream& in);
+ast::Partitioning partition_unit(TokenStream& in);
+
+// parse_rows.cpp
+ast::Insert insert(TokenStream& in);
+ast::Update update(TokenStream& in);
+ast::Delete delete_rows(TokenStream& in);
+ast::Truncate truncate(TokenStream& in);
+ast::Statement::Node copy(TokenStream& in);
+
+// parse_view.cpp
+ast::CreateLiveView create_live_view(TokenStream& in);
+ast::CreateView create_view(TokenStream& in, bool or_replace, bool materialized);
+ast::AlterView alter_view(TokenStream& in, ast::ObjectKind kind);
+
+// parse_setting.cpp
+std::vector<ast::Option> options(TokenStream& in);
+ast::Set set(TokenStream& in);
+
+}  // namespace freshet::grammar

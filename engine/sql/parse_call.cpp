@@ -1,0 +1,221 @@
+// Column references, and function calls with their special forms.
+#include "sql/grammar.h"
+
+namespace freshet::grammar {
+namespace {
+
+using ast::Expr;
+using ast::ExprKind;
+
+// Sets the table of a column or a star from the one or two names before it.
+void qualify(Expr& node, std::vector<ast::Name>& names) {
+  if (names.empty()) return;
+  auto table = std::make_shared<ast::QualifiedName>();
+  table->span = {names.front().span.begin, names.back().span.end};
+  table->name = std::move(names.back());
+  if (names.size() > 1) table->schema = std::move(names.front());
+  node.detail = std::shared_ptr<const ast::QualifiedName>(std::move(table));
+}
+
+// extract := EXTRACT '(' (word | string) FROM expression ')'
+void extract(TokenStream& in, Expr& call) {
+  call.text = "date_part";
+  const ast::Name field = name_or_string(in, "a field such as HOUR");
+  call.arguments.push_back(string_leaf(fold_name(field.text), field.span));
+  in.expect("FROM");
+  expression(in, call.arguments.emplace_back());
+}
+
+// substring := SUBSTRING '(' expression ([FROM expression] [FOR expression] | {',' expression}) ')'
+void substring(TokenStream& in, Expr& call) {
+  expressions(in, call.arguments);
+  if (call.arguments.size() > 1) return;
+  if (in.accept("FROM")) {
+    expression(in, call.arguments.emplace_back());
+  } else if (in.at("FOR")) {
+    call.arguments.push_back(leaf(ExprKind::kInteger, in.span(), 1));
+  }
+  if (in.accept("FOR")) expression(in, call.arguments.emplace_back());
+}
+
+// position := POSITION '(' expression (IN expression | {',' expression}) ')'
+void position(TokenStream& in, Expr& call) {
+  expression(in, call.arguments.emplace_back(), Precedence::kMembership);
+  if (in.accept("IN")) {
+    call.text = "strpos";
+    expression(in, call.arguments.emplace_back());
+    std::swap(call.arguments[0], call.arguments[1]);
+  } else if (in.accept(",")) {
+    expressions(in, call.arguments);
+  }
+}
+
+// trim := TRIM '(' [LEADING | TRAILING | BOTH] ([expression] FROM expression | expression, ...) ')'
+void trim_call(TokenStream& in, Expr& call) {
+  if (const std::string_view next = in.peek().text; next != ")" && next != ",") {
+    if (in.accept("LEADING")) {
+      call.text = "ltrim";
+    } else if (in.accept("TRAILING")) {
+      call.text = "rtrim";
+    } else {
+      in.accept("BOTH");
+    }
+  }
+  if (!in.at("FROM")) expressions(in, call.arguments);
+  if (call.arguments.size() <= 1 && in.accept("FROM")) {
+    expression(in, *call.arguments.emplace(call.arguments.begin()));
+  }
+}
+
+// Parses what lies between the parentheses, if the function has a syntax of its own.
+bool accept_special_form(TokenStream& in, Expr& call) {
+  if (call.text == "extract" && in.peek().text != ",") {
+    extract(in, call);
+  } else if (call.text == "substring") {
+    substring(in, call);
+  } else if (call.text == "position") {
+    position(in, call);
+  } else if (call.text == "trim") {
+    trim_call(in, call);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// null_treatment := [(IGNORE | RESPECT) NULLS]
+void null_treatment(TokenStream& in, ast::CallClauses& clauses) {
+  if (clauses.nulls != ast::NullTreatment::kDefault) return;
+  if (in.accept("IGNORE NULLS")) {
+    clauses.nulls = ast::NullTreatment::kIgnore;
+  } else if (in.accept("RESPECT NULLS")) {
+    clauses.nulls = ast::NullTreatment::kRespect;
+  }
+}
+
+// call_arguments := [star | [DISTINCT | ALL] argument, ... [ORDER BY order_items] null_treatment]
+void call_arguments(TokenStream& in, Expr& call, ast::CallClauses& clauses) {
+  if (in.at(")") || accept_star(in, call.arguments.emplace_back())) return;
+  clauses.distinct = !in.accept("ALL") && in.accept("DISTINCT");
+  argument(in, call.arguments.back());
+  while (in.accept(",")) argument(in, call.arguments.emplace_back());
+  if (in.accept_clause("ORDER BY")) order_items(in, clauses.order_by);
+  null_treatment(in, clauses);
+}
+
+// over := OVER (name | window_spec)
+void over(TokenStream& in, ast::WindowSpec& out) {
+  if (in.at("(")) {
+    window_spec(in, out);
+    return;
+  }
+  out.span = in.span();
+  out.base = name(in, "a window name or '('");
+  out.reference = true;
+}
+
+// call_suffix := [WITHIN GROUP '(' ORDER BY order_items ')'] [FILTER '(' WHERE expression ')']
+//                null_treatment [over]
+void call_suffix(TokenStream& in, ast::CallClauses& clauses) {
+  const uint32_t begin = in.position();
+  if (in.accept("WITHIN GROUP")) {
+    in.reject_repeat(!clauses.order_by.empty(), begin);
+    clauses.within_group = true;
+    in.expect("(");
+    in.expect("ORDER BY");
+    order_items(in, clauses.order_by);
+    in.expect(")");
+  }
+  if (in.accept("FILTER (")) {
+    in.expect("WHERE");
+    expression(in, clauses.filter.emplace());
+    in.expect(")");
+  }
+  null_treatment(in, clauses);
+  if (in.accept("OVER")) over(in, clauses.over.emplace());
+}
+
+// call := '(' call_arguments ')' call_suffix | special_form
+void call(TokenStream& in, Expr& out) {
+  out.kind = ExprKind::kCall;
+  if (accept_special_form(in, out)) {
+    in.expect(")");
+    return;
+  }
+  auto clauses = std::make_shared<ast::CallClauses>();
+  call_arguments(in, out, *clauses);
+  in.expect(")");
+  call_suffix(in, *clauses);
+  if (clauses->distinct || !clauses->order_by.empty() || clauses->filter || clauses->over ||
+      clauses->nulls != ast::NullTreatment::kDefault) {
+    out.detail = std::shared_ptr<const ast::CallClauses>(std::move(clauses));
+  }
+}
+
+// path := name ['.' label ['.' label]]
+// Fills `out` as a column, or only its text if a parenthesis follows.
+void path(TokenStream& in, Expr& out) {
+  std::vector<ast::Name> qualifiers;
+  ast::Name last = name(in, "a name");
+  while (qualifiers.size() < 2 && in.accept(".")) {
+    qualifiers.push_back(std::move(last));
+    last = label(in, "a column name");
+  }
+  if (in.at("(")) {
+    for (const ast::Name& qualifier : qualifiers) out.text += fold_name(qualifier.text) + '.';
+    out.text += fold_name(last.text);
+    return;
+  }
+  out.kind = ExprKind::kColumn;
+  out.text = std::move(last.text);
+  out.quoted = last.quoted;
+  qualify(out, qualifiers);
+}
+
+}  // namespace
+
+// column_or_call := (CURRENT_TIMESTAMP | CURRENT_DATE) ['(' ')'] | path [call]
+void column_or_call(TokenStream& in, Expr& out) {
+  if (in.at("CURRENT_TIMESTAMP") || in.at("CURRENT_DATE")) {
+    out.kind = ExprKind::kCall;
+    out.text = starts_phrase(in.take(), "CURRENT_DATE") ? "current_date" : "now";
+    in.accept("( )");
+    return;
+  }
+  path(in, out);
+  if (in.accept("(")) call(in, out);
+}
+
+// star := [name '.' [label '.']] '*'
+bool accept_star(TokenStream& in, Expr& out) {
+  size_t ahead = 0;
+  while (ahead < 4 && is_name(in.peek(ahead)) && in.peek(ahead + 1).text == ".") ahead += 2;
+  if (in.peek(ahead).text != "*") return false;
+  const uint32_t begin = in.position();
+  std::vector<ast::Name> qualifiers;
+  for (; ahead > 0; ahead -= 2) {
+    qualifiers.push_back(name(in, "a table name"));
+    in.take();
+  }
+  in.take();
+  out = leaf(ExprKind::kStar, in.since(begin));
+  qualify(out, qualifiers);
+  return true;
+}
+
+// argument := [label '=>'] expression
+void argument(TokenStream& in, Expr& out) {
+  if (in.peek().text != "=>") {
+    expression(in, out);
+    return;
+  }
+  const TokenStream::Level level(in);
+  const uint32_t begin = in.position();
+  out.kind = ExprKind::kNamedArgument;
+  out.text = fold_name(label(in, "a parameter name").text);
+  in.expect("=>");
+  expression(in, out.arguments.emplace_back());
+  out.span = in.since(begin);
+}
+
+}  // namespace freshet::grammar

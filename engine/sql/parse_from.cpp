@@ -1,0 +1,158 @@
+// Tables, table functions, subqueries and joins.
+#include <array>
+
+#include "sql/grammar.h"
+
+namespace freshet::grammar {
+namespace {
+
+using ast::JoinKind;
+using ast::TableRef;
+
+struct JoinWord {
+  std::string_view word;
+  JoinKind kind;
+  bool outer;
+};
+
+constexpr auto kJoinWords = std::to_array<JoinWord>({
+    {"INNER", JoinKind::kInner, false},
+    {"CROSS", JoinKind::kCross, false},
+    {"LEFT", JoinKind::kLeft, true},
+    {"RIGHT", JoinKind::kRight, true},
+    {"FULL", JoinKind::kFull, true},
+    {"ASOF LEFT", JoinKind::kAsof, true},
+    {"ASOF", JoinKind::kAsof, false},
+    {"LT", JoinKind::kLt, false},
+});
+
+void joined_tables(TokenStream& in, TableRef& out);
+
+// table_or_function := object_name ['(' [argument, ...] ')']
+void table_or_function(TokenStream& in, TableRef& out) {
+  if (in.peek().text == "(") in.refuse("LATERAL");
+  out.name = object_name(in, "a table name");
+  if (!in.accept("(")) return;
+  out.kind = TableRef::Kind::kFunction;
+  out.name.name.text = fold_name(out.name.name.text);
+  if (in.accept(")")) return;
+  do {
+    argument(in, out.arguments.emplace_back());
+  } while (in.accept(","));
+  in.expect(")");
+}
+
+// table := (table_or_function | '(' query ')' | '(' joined_tables ')') alias [column_names]
+void table(TokenStream& in, TableRef& out) {
+  const uint32_t begin = in.position();
+  if (in.accept("(")) {
+    if (at_query(in)) {
+      out.kind = TableRef::Kind::kSubquery;
+      out.query = query(in);
+    } else {
+      joined_tables(in, out);
+    }
+    in.expect(")");
+  } else {
+    table_or_function(in, out);
+  }
+  if (!out.alias) {
+    out.alias = alias(in);
+    if (out.alias && in.at("(")) out.column_aliases = column_names(in);
+  }
+  out.span = in.since(begin);
+}
+
+// join_type := [INNER | CROSS | (LEFT | RIGHT | FULL) [OUTER] | ASOF [LEFT] | LT] JOIN
+std::optional<JoinKind> accept_join_type(TokenStream& in) {
+  if (in.accept("JOIN")) return JoinKind::kInner;
+  for (const std::string_view phrase : {"ANTI JOIN", "SEMI JOIN", "SPLICE JOIN"}) in.refuse(phrase);
+  for (const JoinWord& join : kJoinWords) {
+    if (!in.accept(join.word)) continue;
+    if (join.outer) in.accept("OUTER");
+    in.expect("JOIN");
+    return join.kind;
+  }
+  return std::nullopt;
+}
+
+// time_join_condition := [USING column_names | ON (column_names | expression)] [TOLERANCE duration]
+void time_join_condition(TokenStream& in, ast::Join& join) {
+  if (in.accept("USING")) {
+    join.using_columns = column_names(in);
+  } else if (in.accept("ON")) {
+    if (in.at("(") && is_name(in.peek()) && (in.peek(2).text == "," || in.peek(2).text == ")")) {
+      join.using_columns = column_names(in);
+    } else if (expression(in, join.on.emplace());
+               join.on->kind == ast::ExprKind::kColumn && join.on->table() == nullptr) {
+      join.using_columns.push_back({std::move(join.on->text), join.on->span, join.on->quoted});
+      join.on.reset();
+    }
+  }
+  if (in.accept("TOLERANCE")) {
+    join.tolerance = duration(in, {"n", "ns", "U", "us", "T", "ms", "s", "m", "h", "d", "w"},
+                              "a duration such as 100ms, 5s or 1h");
+  }
+}
+
+// join_condition := ON expression | USING column_names
+void join_condition(TokenStream& in, ast::Join& join) {
+  if (in.accept("ON")) {
+    expression(in, join.on.emplace());
+  } else if (in.accept("USING")) {
+    join.using_columns = column_names(in);
+  } else {
+    in.expected("ON or USING");
+  }
+}
+
+// Makes `node` the left side of a new join, which takes its place.
+ast::Join& start_join(TokenStream& in, TableRef& node, JoinKind kind) {
+  in.deepen();
+  auto join = std::make_shared<ast::Join>();
+  join->kind = kind;
+  join->left = std::move(node);
+  node = {.kind = TableRef::Kind::kJoin, .join = join};
+  return *join;
+}
+
+// joined_tables := table {[NATURAL] join_type table [join_condition | time_join_condition]}
+void joined_tables(TokenStream& in, TableRef& out) {
+  const TokenStream::Level level(in);
+  const uint32_t begin = in.position();
+  table(in, out);
+  while (true) {
+    const bool natural = in.accept("NATURAL");
+    const auto kind = accept_join_type(in);
+    if (!kind) {
+      if (natural) in.expected("JOIN");
+      return;
+    }
+    ast::Join& join = start_join(in, out, *kind);
+    const TokenStream::Level right_level(in);
+    join.natural = natural;
+    table(in, join.right);
+    if (kind == JoinKind::kAsof || kind == JoinKind::kLt || kind == JoinKind::kCross) {
+      if (natural) in.reject(in.since(begin), "a CROSS, ASOF or LT join cannot be NATURAL");
+      if (kind != JoinKind::kCross) time_join_condition(in, join);
+    } else if (!natural) {
+      join_condition(in, join);
+    }
+    out.span = in.since(begin);
+  }
+}
+
+}  // namespace
+
+// from_list := joined_tables, ...
+void from_list(TokenStream& in, TableRef& out) {
+  const TokenStream::Level level(in);
+  const uint32_t begin = in.position();
+  joined_tables(in, out);
+  while (in.accept(",")) {
+    joined_tables(in, start_join(in, out, JoinKind::kCross).right);
+    out.span = in.since(begin);
+  }
+}
+
+}  // namespace freshet::grammar

@@ -1,0 +1,166 @@
+// Names, aliases and type names.
+#include <algorithm>
+#include <array>
+
+#include "sql/grammar.h"
+
+namespace freshet::grammar {
+namespace {
+
+// Only the words that would make an expression or a select list ambiguous.
+constexpr auto kReserved = std::to_array<std::string_view>(
+    {"ALL",   "AND",    "AS",     "CASE",      "DEFAULT", "DISTINCT", "ELSE",  "EXCEPT", "FALSE", "FROM",
+     "GROUP", "HAVING", "IN",     "INTERSECT", "IS",      "JOIN",     "LIMIT", "NOT",    "NULL",  "ON",
+     "OR",    "ORDER",  "SELECT", "THEN",      "TRUE",    "UNION",    "USING", "WHEN",   "WHERE", "WITH"});
+
+// What may follow a select item or a table, and so is an alias only after AS.
+constexpr auto kClauseStarts = std::to_array<std::string_view>(
+    {"ASOF JOIN",    "ASOF LEFT", "CROSS",     "FETCH",      "FULL",   "INNER",       "INTO",
+     "LATEST ON",    "LEFT",      "LT JOIN",   "NATURAL",    "OFFSET", "OUTER",       "OWNED BY",
+     "PARTITION BY", "RETURNING", "RIGHT",     "SAMPLE BY",  "SET",    "TIMESTAMP (", "TOLERANCE",
+     "WINDOW",       "ANTI JOIN", "SEMI JOIN", "SPLICE JOIN"});
+
+constexpr auto kLongTypeNames =
+    std::to_array<std::string_view>({"DOUBLE PRECISION", "CHARACTER VARYING", "CHAR VARYING"});
+
+bool is_reserved(const Token& token) {
+  return std::ranges::any_of(kReserved, [&](std::string_view word) { return starts_phrase(token, word); });
+}
+
+ast::Name take_name(TokenStream& in) {
+  ast::Name result{unquote(in.token()), in.span(), !in.at(TokenKind::kWord)};
+  // The C interface hands names out as C strings.
+  if (result.text.empty() || result.text.find('\0') != std::string::npos) {
+    in.reject(result.span, "a name cannot be empty or hold a zero byte");
+  }
+  in.take();
+  return result;
+}
+
+std::string_view accept_long_type_name(TokenStream& in) {
+  for (const std::string_view phrase : kLongTypeNames) {
+    if (in.accept(phrase)) return phrase;
+  }
+  return {};
+}
+
+// type_argument := integer | string | [name] type
+void type_argument(TokenStream& in, ast::TypeName& type) {
+  if (in.at(TokenKind::kNumber)) {
+    type.parameters.push_back(whole_number(in, "a whole number"));
+  } else if (in.at(TokenKind::kString) && !type.zone) {
+    type.zone = string(in, "a time zone");
+  } else {
+    const auto at_phrase = [&](std::string_view phrase) { return in.at(phrase); };
+    const bool named = is_name(in.peek()) && !starts_phrase(in.peek(), "WITHOUT") &&
+                       std::ranges::none_of(kLongTypeNames, at_phrase);
+    ast::Name field = named ? name(in, "a field name") : ast::Name();
+    type.children.push_back(type_name(in));
+    type.children.back().field = std::move(field);
+  }
+}
+
+}  // namespace
+
+bool is_name(const Token& token) {
+  return token.kind == TokenKind::kQuotedName || (token.kind == TokenKind::kWord && !is_reserved(token));
+}
+
+// name := word | "quoted" | `quoted`
+ast::Name name(TokenStream& in, std::string_view what) {
+  if (is_name(in.token())) return take_name(in);
+  if (in.at(TokenKind::kWord)) {
+    in.reject(
+        fail(ErrorCode::kSyntax, "expected ", what, ", found ", in.found())
+            .at(in.span())
+            .with_hint(concat("a reserved word is a name only in quotes: ", quote(in.token().text, '"'))));
+  }
+  in.expected(what);
+  return {};
+}
+
+ast::Name label(TokenStream& in, std::string_view what) {
+  return in.at(TokenKind::kWord) ? take_name(in) : name(in, what);
+}
+
+ast::Name name_or_string(TokenStream& in, std::string_view what) {
+  return in.at(TokenKind::kString) ? take_name(in) : name(in, what);
+}
+
+ast::Name string(TokenStream& in, std::string_view what) {
+  if (!in.at(TokenKind::kString)) in.expected(concat(what, " in single quotes"));
+  const Span span = in.span();
+  return {unquote(in.take()), span, true};
+}
+
+// object_name := (name | string) ['.' label]
+ast::QualifiedName object_name(TokenStream& in, std::string_view what) {
+  ast::QualifiedName result;
+  const uint32_t begin = in.position();
+  result.name = name_or_string(in, what);
+  if (in.accept(".")) {
+    result.schema = std::move(result.name);
+    result.name = label(in, what);
+  }
+  result.span = in.since(begin);
+  return result;
+}
+
+// column_names := '(' name, ... ')'
+std::vector<ast::Name> column_names(TokenStream& in) {
+  std::vector<ast::Name> names;
+  in.expect("(");
+  do {
+    names.push_back(name(in, "a column name"));
+  } while (in.accept(","));
+  in.expect(")");
+  return names;
+}
+
+// alias := [AS label | name]
+std::optional<ast::Name> alias(TokenStream& in) {
+  if (in.accept("AS")) return label(in, "an alias");
+  const auto at_clause = [&](std::string_view phrase) {
+    return starts_phrase(in.token(), phrase) && in.at(phrase);
+  };
+  if (!is_name(in.token()) || std::ranges::any_of(kClauseStarts, at_clause)) return std::nullopt;
+  ast::Name result = take_name(in);
+  if (!result.quoted) in.mark_possible_typo();
+  return result;
+}
+
+// type := words ['(' type_argument, ... ')'] [(WITH | WITHOUT) TIME ZONE] {'[' ']'}
+ast::TypeName type_name(TokenStream& in) {
+  const TokenStream::Level level(in);
+  const uint32_t begin = in.position();
+  ast::TypeName type;
+  if (const std::string_view words = accept_long_type_name(in); !words.empty()) {
+    type.name = fold_name(words);
+  } else if (is_name(in.token())) {
+    type.name = fold_name(take_name(in).text);
+  } else {
+    in.expected("a type");
+  }
+  if (in.accept("(")) {
+    do {
+      type_argument(in, type);
+    } while (in.accept(","));
+    in.expect(")");
+  }
+  if (in.accept("WITH TIME ZONE")) {
+    type.name += " with time zone";
+  } else if (in.accept("WITHOUT TIME ZONE")) {
+    type.name += " without time zone";
+  }
+  type.span = in.since(begin);
+  while (in.accept("[")) {
+    in.expect("]");
+    in.deepen();
+    ast::TypeName array{.name = "array", .span = in.since(begin)};
+    array.children.push_back(std::move(type));
+    type = std::move(array);
+  }
+  return type;
+}
+
+}  // namespace freshet::grammar

@@ -1,0 +1,48 @@
+// SET, and the lists of options that other statements take.
+#include "sql/grammar.h"
+
+namespace freshet::grammar {
+namespace {
+
+// dotted_name := label {'.' label}
+ast::Name dotted_name(TokenStream& in, std::string_view what) {
+  ast::Name result = label(in, what);
+  while (in.accept(".")) result.text += concat('.', label(in, what).text);
+  result.text = fold_name(result.text);
+  result.span = in.since(result.span.begin);
+  return result;
+}
+
+// setting_value := literal | label
+ast::Expr setting_value(TokenStream& in) {
+  if (ast::Expr value; accept_literal(in, value)) return value;
+  ast::Name word = label(in, "a value");
+  return string_leaf(std::move(word.text), word.span);
+}
+
+}  // namespace
+
+// options := '(' dotted_name [['='] setting_value], ... ')'
+std::vector<ast::Option> options(TokenStream& in) {
+  std::vector<ast::Option> result;
+  in.expect("(");
+  do {
+    ast::Option& option = result.emplace_back();
+    option.name = dotted_name(in, "an option name");
+    const bool has_value = in.accept("=") || (!in.at(",") && !in.at(")"));
+    option.value = has_value ? setting_value(in) : leaf(ast::ExprKind::kBoolean, option.name.span, 1);
+  } while (in.accept(","));
+  in.expect(")");
+  return result;
+}
+
+// set := SET dotted_name ('=' | TO) (DEFAULT | setting_value)
+ast::Set set(TokenStream& in) {
+  ast::Set result{.name = dotted_name(in, "a setting's name")};
+  if (!in.accept("=") && !in.accept("TO")) in.expected("'=' or TO");
+  const Span span = in.span();
+  result.value = in.accept("DEFAULT") ? leaf(ast::ExprKind::kDefault, span) : setting_value(in);
+  return result;
+}
+
+}  // namespace freshet::grammar

@@ -1,0 +1,235 @@
+// CREATE TABLE and ALTER TABLE.
+#include <array>
+#include <utility>
+
+#include "sql/grammar.h"
+
+namespace freshet::grammar {
+namespace {
+
+using Action = ast::AlterTable::Action;
+
+// symbol_options := [CAPACITY integer] [CACHE | NOCACHE] [INDEX [CAPACITY integer]]
+Span symbol_options(TokenStream& in) {
+  const uint32_t begin = in.position();
+  if (in.accept("CAPACITY")) whole_number(in, "a capacity");
+  if (!in.accept("CACHE")) in.accept("NOCACHE");
+  if (in.accept("INDEX") && in.accept("CAPACITY")) whole_number(in, "a capacity");
+  return in.position() == begin ? Span() : in.since(begin);
+}
+
+// key_kind := PRIMARY KEY | UNIQUE
+std::optional<ast::KeyConstraint> accept_key_kind(TokenStream& in) {
+  const uint32_t begin = in.position();
+  const bool primary = in.accept_clause("PRIMARY KEY");
+  if (!primary && !in.accept("UNIQUE")) return std::nullopt;
+  return ast::KeyConstraint{.primary = primary, .span = in.since(begin)};
+}
+
+// column := name type symbol_options {DEFAULT expression | [NOT] NULL | key_kind}
+ast::ColumnDefinition column(TokenStream& in, std::vector<ast::KeyConstraint>& keys) {
+  ast::ColumnDefinition result;
+  result.name = name(in, "a column name");
+  result.type = type_name(in);
+  if (result.type.name == "symbol") result.symbol_options = symbol_options(in);
+  for (bool nulls_stated = false;;) {
+    const uint32_t begin = in.position();
+    if (in.accept("DEFAULT")) {
+      in.reject_repeat(result.default_value.has_value(), begin);
+      expression(in, result.default_value.emplace());
+    } else if (const bool not_null = in.accept_clause("NOT NULL"); not_null || in.accept("NULL")) {
+      in.reject_repeat(std::exchange(nulls_stated, true), begin);
+      result.not_null = not_null;
+    } else if (auto key = accept_key_kind(in)) {
+      key->columns.push_back(result.name);
+      keys.push_back(std::move(*key));
+    } else {
+      break;
+    }
+  }
+  for (const std::string_view phrase : {"CHECK", "REFERENCES", "COLLATE", "GENERATED"}) in.refuse(phrase);
+  result.span = in.since(result.name.span.begin);
+  return result;
+}
+
+// table_element := key_kind column_names | column
+void table_element(TokenStream& in, ast::CreateTable& table) {
+  in.refuse("FOREIGN KEY");
+  if (in.peek().text == "(") in.refuse("CHECK");
+  in.refuse("CONSTRAINT");
+  if (!in.at("PRIMARY KEY") && !in.at("UNIQUE (")) {
+    table.columns.push_back(column(in, table.keys));
+  } else if (auto key = accept_key_kind(in)) {
+    key->columns = column_names(in);
+    key->span = in.since(key->span.begin);
+    table.keys.push_back(std::move(*key));
+  }
+}
+
+// ttl := duration | integer (HOUR[S] | DAY[S] | WEEK[S] | MONTH[S] | YEAR[S])
+ast::Duration ttl(TokenStream& in) {
+  constexpr std::string_view kWhat = "a time to live such as 12 HOURS or 30d";
+  if (!whole_number(in.token().text)) return duration(in, {"h", "d", "w", "M", "y"}, kWhat);
+  const uint32_t begin = in.position();
+  const int64_t count = whole_number(in, kWhat);
+  const auto unit = accept_unit(in);
+  if (!unit) in.expected("HOURS, DAYS, WEEKS, MONTHS or YEARS");
+  if (unit < ast::TimeUnit::kHour) in.reject(in.since(begin), "a TTL must be in hours or a longer unit");
+  return {count, unit.value_or(ast::TimeUnit::kHour), in.since(begin)};
+}
+
+// table_option := TIMESTAMP '(' name ')' | PARTITION BY partition_unit | TTL ttl | [BYPASS] WAL
+//               | DEDUP UPSERT KEYS column_names | OWNED BY (name | string)
+bool accept_table_option(TokenStream& in, ast::CreateTable& table) {
+  const uint32_t begin = in.position();
+  if (in.accept("TIMESTAMP")) {
+    in.reject_repeat(table.timestamp.has_value(), begin);
+    in.expect("(");
+    table.timestamp = name(in, "a column name");
+    in.expect(")");
+  } else if (in.accept_clause("PARTITION BY")) {
+    in.reject_repeat(table.partition_by.has_value(), begin);
+    table.partition_by = partition_unit(in);
+  } else if (in.accept("TTL")) {
+    in.reject_repeat(table.ttl.has_value(), begin);
+    table.ttl = ttl(in);
+  } else if (const bool wal = in.accept("WAL"); wal || in.accept_clause("BYPASS WAL")) {
+    in.reject_repeat(table.wal.has_value(), begin);
+    table.wal = wal;
+    table.wal_span = in.since(begin);
+  } else if (in.accept_clause("DEDUP UPSERT KEYS") || in.accept_clause("DEDUPLICATE UPSERT KEYS")) {
+    in.reject_repeat(!table.dedup_keys.empty(), begin);
+    table.dedup_keys = column_names(in);
+  } else if (in.accept_clause("OWNED BY")) {
+    in.reject_repeat(table.owner.has_value(), begin);
+    table.owner = name_or_string(in, "an owner's name");
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// add_column := ADD [COLUMN] [IF NOT EXISTS] column
+void add_column(TokenStream& in, ast::AlterTable& out) {
+  out.action = Action::kAddColumn;
+  in.accept("COLUMN");
+  out.if_not_exists = in.accept("IF NOT EXISTS");
+  std::vector<ast::KeyConstraint> keys;
+  out.column = column(in, keys);
+  if (!keys.empty())
+    in.reject(keys.front().span, "a key on an added column is not supported", ErrorCode::kUnsupported);
+}
+
+// drop_column := DROP [COLUMN] [IF EXISTS] name, ...
+void drop_column(TokenStream& in, ast::AlterTable& out) {
+  out.action = Action::kDropColumn;
+  in.accept("COLUMN");
+  out.if_exists = in.accept("IF EXISTS");
+  do {
+    out.names.push_back(name(in, "a column name"));
+  } while (in.accept(","));
+}
+
+// drop_partition := DROP PARTITION (LIST string, ... | WHERE expression)
+void drop_partition(TokenStream& in, ast::AlterTable& out) {
+  if (in.accept("WHERE")) {
+    out.action = Action::kDropPartitionWhere;
+    expression(in, out.expressions.emplace_back());
+    return;
+  }
+  out.action = Action::kDropPartitionList;
+  if (!in.accept("LIST")) in.expected("LIST or WHERE");
+  do {
+    ast::Name partition = string(in, "a partition name");
+    out.expressions.push_back(string_leaf(std::move(partition.text), partition.span));
+  } while (in.accept(","));
+}
+
+// rename := RENAME (TO (name | string) | [COLUMN] name TO name)
+void rename(TokenStream& in, ast::AlterTable& out) {
+  if (in.accept("TO")) {
+    out.action = Action::kRename;
+    out.names.push_back(name_or_string(in, "a table name"));
+    return;
+  }
+  out.action = Action::kRenameColumn;
+  in.accept("COLUMN");
+  out.names.push_back(name(in, "a column name"));
+  in.expect("TO");
+  out.names.push_back(name(in, "a column name"));
+}
+
+// dedup := DEDUP (DISABLE | ENABLE UPSERT KEYS column_names)
+void dedup(TokenStream& in, ast::AlterTable& out) {
+  if (in.accept("DISABLE")) {
+    out.action = Action::kDisableDedup;
+  } else if (in.accept_clause("ENABLE UPSERT KEYS")) {
+    out.action = Action::kEnableDedup;
+    out.names = column_names(in);
+  } else {
+    in.expected("ENABLE or DISABLE");
+  }
+}
+
+}  // namespace
+
+// partition_unit := NONE | HOUR | DAY | WEEK | MONTH | YEAR
+ast::Partitioning partition_unit(TokenStream& in) {
+  // In the order of PartitionUnit.
+  static constexpr auto kWords =
+      std::to_array<std::string_view>({"NONE", "HOUR", "DAY", "WEEK", "MONTH", "YEAR"});
+  const Span span = in.span();
+  for (size_t i = 0; i < kWords.size(); ++i) {
+    if (in.accept(kWords[i])) return {static_cast<ast::PartitionUnit>(i), span};
+  }
+  in.expected("HOUR, DAY, WEEK, MONTH or YEAR");
+  return {};
+}
+
+// create_table := CREATE TABLE [IF NOT EXISTS] object_name ('(' table_element, ... ')' | AS query)
+//                 {table_option}
+ast::CreateTable create_table(TokenStream& in) {
+  ast::CreateTable table;
+  table.if_not_exists = in.accept_clause("IF NOT EXISTS");
+  table.name = object_name(in, "a table name");
+  if (in.accept("AS")) {
+    table.query = query(in);
+  } else if (in.accept("(")) {
+    do {
+      table_element(in, table);
+    } while (in.accept(","));
+    if (!in.accept(")")) in.expected("',' or ')'");
+    if (table.columns.empty()) in.reject(table.name.span, "a table needs at least one column");
+  } else {
+    in.expected("'(' or AS");
+  }
+  while (accept_table_option(in, table)) {
+  }
+  return table;
+}
+
+// alter_table := ALTER TABLE object_name
+//                (add_column | drop_partition | drop_column | rename | SET TTL ttl | dedup)
+ast::AlterTable alter_table(TokenStream& in) {
+  ast::AlterTable result;
+  result.table = object_name(in, "a table name");
+  if (in.accept("ADD")) {
+    add_column(in, result);
+  } else if (in.accept("DROP PARTITION")) {
+    drop_partition(in, result);
+  } else if (in.accept("DROP")) {
+    drop_column(in, result);
+  } else if (in.accept("RENAME")) {
+    rename(in, result);
+  } else if (in.accept_clause("SET TTL")) {
+    result.action = Action::kSetTtl;
+    result.ttl = ttl(in);
+  } else if (in.accept("DEDUP")) {
+    dedup(in, result);
+  } else {
+    in.expected("ADD, DROP, RENAME, SET TTL or DEDUP");
+  }
+  return result;
+}
+
+}  // namespace freshet::grammar

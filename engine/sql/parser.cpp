@@ -1,0 +1,170 @@
+// The entry points, the choice of statement, and the statements too short for a file of their own.
+#include "sql/parser.h"
+
+#include <limits>
+
+#include "sql/grammar.h"
+
+namespace freshet {
+namespace grammar {
+namespace {
+
+using ast::ObjectKind;
+using Node = ast::Statement::Node;
+
+// object_kind := TABLE | [LIVE | MATERIALIZED] VIEW
+ObjectKind object_kind(TokenStream& in) {
+  if (in.accept("VIEW")) return ObjectKind::kView;
+  if (in.accept_clause("LIVE VIEW")) return ObjectKind::kLiveView;
+  if (in.accept_clause("MATERIALIZED VIEW")) return ObjectKind::kMaterializedView;
+  if (!in.accept("TABLE")) in.expected("TABLE, VIEW, LIVE VIEW or MATERIALIZED VIEW");
+  return ObjectKind::kTable;
+}
+
+ast::QualifiedName name_of_kind(TokenStream& in, ObjectKind kind) {
+  if (kind == ObjectKind::kLiveView && !is_name(in.token()) && !in.at(TokenKind::kString)) {
+    in.reject(in.span(), "live view name expected, found " + in.found());
+  }
+  return object_name(in, kind == ObjectKind::kTable ? "a table name" : "a view name");
+}
+
+// create := create_table | create_live_view | create_view
+Node create(TokenStream& in) {
+  const uint32_t begin = in.position();
+  const bool or_replace = in.accept_clause("OR REPLACE");
+  const ObjectKind kind = object_kind(in);
+  if (kind == ObjectKind::kView || kind == ObjectKind::kMaterializedView) {
+    return create_view(in, or_replace, kind == ObjectKind::kMaterializedView);
+  }
+  if (or_replace) {
+    in.reject(in.since(begin), "OR REPLACE is not supported for tables and live views",
+              ErrorCode::kUnsupported);
+  }
+  if (kind == ObjectKind::kLiveView) return create_live_view(in);
+  return create_table(in);
+}
+
+// alter := alter_table | alter_view
+Node alter(TokenStream& in) {
+  const ObjectKind kind = object_kind(in);
+  if (kind == ObjectKind::kTable) return alter_table(in);
+  return alter_view(in, kind);
+}
+
+// drop := DROP object_kind [IF EXISTS] object_name [CASCADE | RESTRICT]
+ast::Drop drop(TokenStream& in) {
+  ast::Drop result{.kind = object_kind(in)};
+  result.if_exists = in.accept_clause("IF EXISTS");
+  result.name = name_of_kind(in, result.kind);
+  result.cascade = !in.accept("RESTRICT") && in.accept("CASCADE");
+  return result;
+}
+
+// show := SHOW (TABLES | COLUMNS FROM object_name | CREATE object_kind object_name)
+Node show(TokenStream& in) {
+  if (in.accept("TABLES")) return ast::ShowTables{};
+  if (in.accept_clause("COLUMNS FROM")) return ast::Describe{object_name(in, "a table name")};
+  if (!in.accept("CREATE")) in.expected("TABLES, COLUMNS or CREATE");
+  const ObjectKind kind = object_kind(in);
+  return ast::ShowCreate{kind, name_of_kind(in, kind)};
+}
+
+// describe := (DESCRIBE | DESC) [TABLE] object_name
+ast::Describe describe(TokenStream& in) {
+  if (in.peek().kind != TokenKind::kEnd) in.accept("TABLE");
+  return {object_name(in, "a table name")};
+}
+
+// transaction := (BEGIN | COMMIT | ROLLBACK) [TRANSACTION | WORK]
+ast::Transaction transaction(TokenStream& in, ast::Transaction::Action action) {
+  if (!in.accept("TRANSACTION")) in.accept("WORK");
+  return {action};
+}
+
+// command := query | insert | update | delete | truncate | copy | create | alter | drop | show | describe
+//          | CHECK VIEW object_name | set | CHECKPOINT | transaction | START TRANSACTION
+Node command(TokenStream& in) {
+  using Action = ast::Transaction::Action;
+  if (in.at("SELECT") || in.at("WITH") || in.at("VALUES") || in.at("(")) return std::move(*query(in));
+  if (in.accept_clause("INSERT INTO")) return insert(in);
+  if (in.accept("UPDATE")) return update(in);
+  if (in.accept_clause("DELETE FROM")) return delete_rows(in);
+  if (in.accept("TRUNCATE")) return truncate(in);
+  if (in.accept("COPY")) return copy(in);
+  if (in.accept("CREATE")) return create(in);
+  if (in.accept("ALTER")) return alter(in);
+  if (in.accept("DROP")) return drop(in);
+  if (in.accept("SHOW")) return show(in);
+  if (in.accept("DESCRIBE") || in.accept("DESC")) return describe(in);
+  if (in.accept_clause("CHECK VIEW")) return ast::CheckView{object_name(in, "a view name")};
+  if (in.accept("SET")) return set(in);
+  if (in.accept("BEGIN")) return transaction(in, Action::kBegin);
+  if (in.accept_clause("START TRANSACTION")) return ast::Transaction{Action::kBegin};
+  if (in.accept("COMMIT")) return transaction(in, Action::kCommit);
+  if (in.accept("ROLLBACK")) return transaction(in, Action::kRollback);
+  in.refuse("GRANT");
+  in.refuse("REVOKE");
+  if (!in.accept("CHECKPOINT")) in.expected("a statement");
+  return ast::Checkpoint{};
+}
+
+ast::Statement located_command(TokenStream& in) {
+  const uint32_t begin = in.position();
+  return {command(in), in.since(begin)};
+}
+
+// statement := [EXPLAIN [ANALYZE]] command
+ast::Statement statement(TokenStream& in) {
+  const uint32_t begin = in.position();
+  if (!in.accept("EXPLAIN")) return located_command(in);
+  const bool analyze = in.accept("ANALYZE");
+  return {ast::Explain{analyze, std::make_shared<const ast::Statement>(located_command(in))},
+          in.since(begin)};
+}
+
+}  // namespace
+}  // namespace grammar
+
+namespace {
+
+// What a Span can address.
+constexpr size_t kLongestText = std::numeric_limits<uint32_t>::max();
+
+Error too_long() { return fail(ErrorCode::kUnsupported, "a statement must be shorter than 4 GiB"); }
+
+}  // namespace
+
+Result<ParsedStatement> parse_statement(std::string_view text) {
+  if (text.size() >= kLongestText) {
+    const size_t length = statement_length(text);
+    if (length == 0 || length >= kLongestText) return too_long();
+    text = text.substr(0, length);
+  }
+  TokenStream in(text);
+  ParsedStatement parsed;
+  if (!in.at(TokenKind::kEnd)) parsed.statement = grammar::statement(in);
+  if (!in.at(TokenKind::kEnd)) in.expected("the end of the statement");
+  if (auto& error = in.error()) return std::move(*error);
+  parsed.consumed = in.token().text.empty() ? text.size() : in.span().end;
+  parsed.parameter_count = in.parameter_count();
+  return parsed;
+}
+
+Result<ast::Expr> parse_expression(std::string_view text) {
+  if (text.size() >= kLongestText) return too_long();
+  TokenStream in(text);
+  ast::Expr result;
+  grammar::expression(in, result);
+  if (!in.token().text.empty()) in.expected("the end of the expression");
+  if (auto& error = in.error()) return std::move(*error);
+  return result;
+}
+
+size_t statement_length(std::string_view text) {
+  Lexer lexer(text);
+  Token token = lexer.next();
+  while (token.kind != TokenKind::kEnd) token = lexer.next();
+  return token.text.empty() ? 0 : static_cast<size_t>(token.text.data() - text.data()) + 1;
+}
+
+}  // namespace freshet
