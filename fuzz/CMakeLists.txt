@@ -1,0 +1,6 @@
+# libFuzzer targets, which need clang. Each fuzz_NAME has a dictionary NAME.dict and seeds in corpus/NAME.
+# The engine must be compiled with -fsanitize=fuzzer-no-link, or the fuzzer cannot see its branches.
+add_executable(fuzz_sql_parser sql_parser.cpp)
+target_compile_options(fuzz_sql_parser PRIVATE -fsanitize=fuzzer)
+target_link_options(fuzz_sql_parser PRIVATE -fsanitize=fuzzer)
+target_link_libraries(fuzz_sql_parser PRIVATE ${FRESHET_UP_TO_sql})

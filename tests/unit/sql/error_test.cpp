@@ -1,0 +1,126 @@
+#include "sql/support.h"
+
+namespace freshet::test {
+namespace {
+
+void check(std::initializer_list<Example> examples) { check_all(error_of, examples); }
+
+TEST_CASE("errors say what was expected and what was found") {
+  check({
+      {"SELECT", "expected an expression, found the end of the statement @"},
+      {"SELECT (1;", "expected ')', found ';' @;"},
+      {"SELECT a + FROM t", "expected an expression, found 'FROM' @FROM"},
+      {"SELECT a 'b'", "expected the end of the statement, found the string 'b' @'b'"},
+      {"SELECT 1 FROM a JOIN b", "expected ON or USING, found the end of the statement @"},
+      {"VALUES (DEFAULT)", "expected an expression, found 'DEFAULT' @DEFAULT"},
+      {"CREATE TABLE t (a, b)", "expected a type, found ',' @,"},
+      {"COPY t FROM f", "expected a file name in single quotes, found 'f' @f"},
+      {"EXPLAIN EXPLAIN SELECT 1", "expected a statement, found 'EXPLAIN' @EXPLAIN"},
+      {"DROP LIVE VIEW;", "live view name expected, found ';' @;"},
+      {"CREATE TABLE t (order INT)",
+       R"(expected a column name, found 'order' @order (a reserved word is a name only in quotes: "order"))"},
+  });
+}
+
+TEST_CASE("an early end is blamed just after the last token") {
+  const auto parsed = parse_statement("SELECT 1 + -- more\n\n");
+  REQUIRE_FALSE(parsed.has_value());
+  CHECK(parsed.error().code() == ErrorCode::kSyntax);
+  CHECK_EQ(parsed.error().span().begin, 10);
+}
+
+TEST_CASE("mistyped keywords get a hint") {
+  check({
+      {"SELCT 1", "expected a statement, found 'SELCT' @SELCT (did you mean 'SELECT'?)"},
+      {"SELECT * FORM t", "expected the end of the statement, found 'FORM' @FORM (did you mean 'FROM'?)"},
+      {"SELECT a FORM t",
+       "expected the end of the statement, found 't' @t ('FORM' was read as a name; did you mean 'FROM'?)"},
+      {"SELECT a FROM t LIMT 5",
+       "expected the end of the statement, found '5' @5 ('LIMT' was read as a name; did you mean 'LIMIT'?)"},
+      {"SELECT f() OVER (PARTITON BY k)",
+       "expected ')', found 'BY' @BY ('PARTITON' was read as a name; did you mean 'PARTITION'?)"},
+      {"CREATE TABEL t (a INT)",
+       "expected TABLE, VIEW, LIVE VIEW or MATERIALIZED VIEW, found 'TABEL' @TABEL (did you mean 'TABLE'?)"},
+      {"SELECT k FROM t GROUP k", "expected BY, found 'k' @k (did you mean 'GROUP BY'?)"},
+      {"SELECT k FROM t SAMPLE 1h",
+       "expected the end of the statement, found '1h' @1h ('SAMPLE' was read as a name; did you mean 'SAMPLE "
+       "BY'?)"},
+      {"DELETE FROM t WHERE a ADN b",
+       "expected the end of the statement, found 'ADN' @ADN (did you mean 'AND'?)"},
+      {"banana", "expected a statement, found 'banana' @banana"},
+  });
+}
+
+TEST_CASE("faults in the text") {
+  check({
+      {"SELECT 'a", "unterminated string @' (a quote inside a string is written twice: 'it''s')"},
+      {"SELECT \"a", "unterminated quoted name @\""},
+      {"SELECT /* /* */", "unterminated comment @/*"},
+      {"SELECT #", "unexpected character '#' @#"},
+      {"SELECT ‘a’", "unexpected character '‘' @‘ (use straight quotes: ' around text and \" around names)"},
+      {"SELECT 'é\xC3'", "invalid UTF-8 byte '\\xc3' @\xC3"},
+      {"SELECT a\xFF", "invalid UTF-8 byte '\\xff' @\xFF"},
+      {"SELECT 1 -- \x80", "invalid UTF-8 byte '\\x80' @\x80"},
+      {"SELECT\u00A01", "no error"},
+  });
+  CHECK_EQ(query_tree(std::string_view("SELECT 1\0", 9)), "unexpected character '\\x00'");
+}
+
+TEST_CASE("rules beyond the grammar") {
+  check({
+      {"SELECT $0", "parameter '$0' is not between $1 and $65535 @$0"},
+      {"SELECT $4294967297", "parameter '$4294967297' is not between $1 and $65535 @$4294967297"},
+      {"SELECT $1, ?", "a statement cannot have both ? and $n parameters @?"},
+      {"SELECT 1 < a < 3", "comparisons cannot be chained @< (write a < b AND b < c, or use BETWEEN)"},
+      {"VALUES (1, 2), (3)", "rows of VALUES must have the same length: row 1 has 2 and row 2 has 1 @(3)"},
+      {"SELECT 1 LIMIT 1, 2 OFFSET 3", "OFFSET cannot be combined with LIMIT lo, hi @3"},
+      {"SELECT 1 FROM t SAMPLE BY 0s", "the SAMPLE BY interval cannot be zero @0s"},
+      {"CREATE TABLE t (a INT) WAL BYPASS WAL",
+       "'BYPASS WAL' repeats or contradicts an earlier clause @BYPASS WAL"},
+      {"ALTER TABLE t SET TTL 5 MINUTES", "a TTL must be in hours or a longer unit @5 MINUTES"},
+  });
+}
+
+TEST_CASE("faults in windows") {
+  check({
+      {"SELECT f() OVER (ROWS 1 PRECEDING EXCLUDE GROUP)",
+       "only EXCLUDE NO OTHERS and EXCLUDE CURRENT ROW exclusion modes are supported @EXCLUDE GROUP"},
+      {"SELECT f() OVER (ROWS 1 FOLLOWING)", "a frame cannot start after its end @1 FOLLOWING"},
+      {"SELECT f() OVER (ROWS 1 HOUR PRECEDING)", "only a RANGE frame takes a unit of time @1 HOUR"},
+      {"SELECT f() OVER (RANGE '1.5' HOUR PRECEDING)",
+       "a frame offset with a unit must be a whole number that is not negative @'1.5'"},
+      {"SELECT f() OVER (RANGE 1 YEAR PRECEDING)",
+       "a frame offset cannot be in months or years, which have no fixed length @1 YEAR"},
+      {"SELECT f() OVER (ANCHOR DAILY '24:00')",
+       "ANCHOR DAILY needs a time from '00:00' to '23:59', found '24:00' @'24:00'"},
+  });
+}
+
+TEST_CASE("faults in the clauses of a live view") {
+  check({
+      {"CREATE LIVE VIEW v FLUSH EVERY 2s AS SELECT 1",
+       "live view requires a START FROM clause @AS "
+       "(add START FROM NOW, START FROM BEGINNING or START FROM 'timestamp' before AS)"},
+      {"CREATE LIVE VIEW v IN MEMORY 2s", "expected FLUSH EVERY, found 'IN' @IN"},
+      {"CREATE LIVE VIEW v FLUSH EVERY 2S",
+       "expected a duration such as 100ms, 5s, 30m, 1h or 1d, found '2S' @2S"},
+      {"CREATE LIVE VIEW v FLUSH EVERY 2s START FROM NOW START FROM NOW",
+       "'START FROM' repeats or contradicts an earlier clause @START FROM"},
+  });
+}
+
+TEST_CASE("known syntax that has no tree is refused as unsupported") {
+  for (const std::string_view text :
+       {"WITH RECURSIVE r AS (SELECT 1) SELECT 1", "INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING",
+        "DELETE FROM t RETURNING a", "SELECT 1 FROM a ANTI JOIN b ON c",
+        "CREATE TABLE t (a INT CHECK (a > 0))", "SELECT 1 FETCH FIRST 2 ROWS WITH TIES",
+        "CREATE OR REPLACE TABLE t (a INT)", "GRANT SELECT ON t TO u"}) {
+    INFO(std::string(text));
+    const auto parsed = parse_statement(text);
+    REQUIRE_FALSE(parsed.has_value());
+    CHECK(parsed.error().code() == ErrorCode::kUnsupported);
+  }
+}
+
+}  // namespace
+}  // namespace freshet::test
