@@ -105,7 +105,7 @@ class LastSetting {
     return {};
   }
 
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only called after update() succeeds.
+  // Only after update() has succeeded.
   Setting& get() { return *setting_; }
 
  private:

@@ -74,11 +74,12 @@ class IntervalParser {
            add(seconds, {.micros = hours.sign * kMicrosPerSecond});
   }
 
-  // After "years-".
+  // After "years-". A date such as 2024-01-31 must not pass for this and a negative field.
   bool years_and_months(const Quantity& years) {
     int64_t months = 0;
-    return years.fraction == 0 && scanner_.number(1, 2, months) && months < 12 && !scanner_.at_digit() &&
-           add(years, {.months = 12}) && add_product(months_, years.sign, months);
+    return years.fraction == 0 && scanner_.number(1, 2, months) && months < 12 &&
+           (scanner_.done() || scanner_.skip_spaces()) && add(years, {.months = 12}) &&
+           add_product(months_, years.sign, months);
   }
 
   // A number without a unit is days before a clock time, and seconds at the end.
