@@ -60,7 +60,8 @@ Error describe_character(std::string_view text) {
 Token Lexer::next() {
   while (true) {
     if (skip_space()) continue;
-    if (!(peek() == '-' && peek(1) == '-') && !(peek() == '/' && peek(1) == '*')) break;
+    const bool at_comment = (peek() == '-' && peek(1) == '-') || (peek() == '/' && peek(1) == '*');
+    if (!at_comment) break;
     if (const Token token = comment(); token.is_fault()) return token;
   }
   const size_t begin = at_;

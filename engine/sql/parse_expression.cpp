@@ -13,7 +13,7 @@ struct Operator {
   std::string_view phrase;
   Precedence precedence;
   void (*rest)(TokenStream& in, Expr& left, const Operator& self);  // parses what follows the phrase
-  std::string_view function = {};
+  std::string_view function;                                        // its name, if that is not the phrase
 };
 
 void add_operand(TokenStream& in, Expr& node, Precedence above = Precedence::kAny) {

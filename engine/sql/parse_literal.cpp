@@ -52,7 +52,7 @@ bool append_digits(std::string& digits, std::string_view text) {
   return true;
 }
 
-std::optional<int64_t> to_integer(std::string_view digits) {
+std::optional<int64_t> to_integer(const std::string& digits) {
   int64_t value = 0;
   const char* end = digits.data() + digits.size();
   const auto [stop, problem] = std::from_chars(digits.data(), end, value);
@@ -60,7 +60,7 @@ std::optional<int64_t> to_integer(std::string_view digits) {
   return value;
 }
 
-std::optional<double> to_real(std::string_view digits) {
+std::optional<double> to_real(const std::string& digits) {
   double value = 0;
   const char* end = digits.data() + digits.size();
   // Versions of the library differ on whether infinity and zero are errors, but all store them.
