@@ -1,0 +1,149 @@
+#include "support.h"
+
+#include <stdlib.h>
+
+static void* allocate(void* context, size_t bytes) {
+  Fixture* f = context;
+  pthread_mutex_lock(&f->lock);
+  void* block = f->refuses_memory ? NULL : malloc(bytes);
+  if (block != NULL) f->bytes_held += bytes;
+  pthread_mutex_unlock(&f->lock);
+  return block;
+}
+
+static void release(void* context, void* block, size_t bytes) {
+  Fixture* f = context;
+  pthread_mutex_lock(&f->lock);
+  f->bytes_held -= bytes;
+  pthread_mutex_unlock(&f->lock);
+  free(block);
+}
+
+static void require(Fixture* f, freshet_status status) {
+  if (status != FRESHET_OK) fail_msg("status %d: %s", (int)status, freshet_error_message(f->error));
+}
+
+int set_up(void** state) {
+  Fixture* f = calloc(1, sizeof *f);
+  if (f == NULL) return -1;
+  *state = f;
+  pthread_mutex_init(&f->lock, NULL);
+  const freshet_options options = usual_options(f);
+  reopen(f, &options);
+  return 0;
+}
+
+int tear_down(void** state) {
+  Fixture* f = *state;
+  close_all(f);
+  const size_t leaked = f->bytes_held;
+  pthread_mutex_destroy(&f->lock);
+  free(f);
+  assert_int_equal(leaked, 0);
+  return 0;
+}
+
+freshet_options usual_options(Fixture* f) {
+  const freshet_options options = {.size = sizeof options,
+                                   .flags = FRESHET_OPEN_MANUAL_CLOCK,
+                                   .now = NEW_YEAR,
+                                   .context = f,
+                                   .allocate = allocate,
+                                   .release = release};
+  return options;
+}
+
+void close_all(Fixture* f) {
+  new_error(f);
+  freshet_appender_close(f->appender);
+  freshet_result_close(f->result);
+  freshet_statement_close(f->statement);
+  freshet_disconnect(f->connection);
+  freshet_close(f->db);
+  f->appender = NULL;
+  f->result = NULL;
+  f->statement = NULL;
+  f->connection = NULL;
+  f->db = NULL;
+}
+
+void reopen(Fixture* f, const freshet_options* options) {
+  close_all(f);
+  require(f, freshet_open(options, &f->db, new_error(f)));
+  require(f, freshet_connect(f->db, &f->connection, new_error(f)));
+}
+
+void execute(Fixture* f, const char* sql) { require(f, try_execute(f, sql)); }
+
+void prepare(Fixture* f, const char* sql) {
+  freshet_statement_close(f->statement);
+  f->statement = NULL;
+  require(f, freshet_prepare(f->connection, sql, FRESHET_TERMINATED, &f->statement, NULL, new_error(f)));
+}
+
+void run(Fixture* f) {
+  freshet_result_close(f->result);
+  f->result = NULL;
+  require(f, freshet_run(f->statement, &f->result, new_error(f)));
+}
+
+void query(Fixture* f, const char* sql) {
+  prepare(f, sql);
+  run(f);
+}
+
+void open_appender(Fixture* f, const char* table) {
+  freshet_appender_close(f->appender);
+  f->appender = NULL;
+  require(f, freshet_appender_open(f->connection, table, &f->appender, new_error(f)));
+}
+
+void create_ticks(Fixture* f) {
+  execute(f,
+          "CREATE TABLE ticks (ts TIMESTAMP, sym SYMBOL, qty BIGINT) TIMESTAMP(ts) PARTITION BY DAY;"
+          "CREATE LIVE VIEW totals FLUSH EVERY 1s START FROM BEGINNING AS SELECT ts, sym, "
+          "sum(qty) OVER (PARTITION BY sym ORDER BY ts ROWS 2 PRECEDING) AS total FROM ticks");
+}
+
+const char* rows_of(Fixture* f, freshet_result* result) {
+  const size_t columns = freshet_result_column_count(result);
+  size_t used = 0;
+  f->text[0] = '\0';
+  freshet_status status = freshet_result_next(result, new_error(f));
+  for (; status == FRESHET_ROW; status = freshet_result_next(result, new_error(f))) {
+    for (size_t i = 0; i < columns; ++i) {
+      const char* cell = freshet_result_is_null(result, i) ? "NULL" : freshet_result_text(result, i, NULL);
+      used +=
+          (size_t)snprintf(f->text + used, sizeof f->text - used, "%s%c", cell, i + 1 < columns ? ',' : ';');
+      assert_true(used < sizeof f->text);
+    }
+  }
+  if (status != FRESHET_DONE) require(f, status);
+  return f->text;
+}
+
+const char* rows_for(Fixture* f, const char* sql) {
+  freshet_statement* statement = NULL;
+  freshet_result* result = NULL;
+  require(f, freshet_prepare(f->connection, sql, FRESHET_TERMINATED, &statement, NULL, new_error(f)));
+  require(f, freshet_run(statement, &result, new_error(f)));
+  rows_of(f, result);
+  freshet_result_close(result);
+  freshet_statement_close(statement);
+  return f->text;
+}
+
+freshet_error** new_error(Fixture* f) {
+  freshet_error_free(f->error);
+  f->error = NULL;
+  return &f->error;
+}
+
+freshet_status try_execute(Fixture* f, const char* sql) {
+  return freshet_execute(f->connection, sql, FRESHET_TERMINATED, new_error(f));
+}
+
+const char* part_or_whole(const char* text, const char* part) {
+  if (text == NULL) return "(no text)";
+  return strstr(text, part) != NULL ? part : text;
+}
