@@ -31,9 +31,10 @@ std::string_view bare_number(std::string_view text) {
 template <class Real>
 Result<double> parse_as(std::string_view text, TypeId type) {
   const std::string_view number = bare_number(text);
-  const char* end = number.data() + number.size();
+  const char* begin = number.data();
+  const char* end = begin + number.size();
   Real value = 0;
-  const auto parsed = fast_float::from_chars(number.data(), end, value);
+  const auto parsed = fast_float::from_chars(begin, end, value);
   if (parsed.ec == std::errc::invalid_argument || parsed.ptr != end) return malformed(text, type);
   if (std::isinf(value) && std::ranges::any_of(number, is_digit)) return does_not_fit(text, type);
   return value;
@@ -63,9 +64,10 @@ Error does_not_fit(std::string_view text, const Type& type) {
 
 Result<int64_t> parse_integer(std::string_view text, TypeId type) {
   const std::string_view number = bare_number(text);
-  const char* end = number.data() + number.size();
+  const char* begin = number.data();
+  const char* end = begin + number.size();
   int64_t value = 0;
-  const auto parsed = std::from_chars(number.data(), end, value);
+  const auto parsed = std::from_chars(begin, end, value);
   if (parsed.ec == std::errc::invalid_argument || parsed.ptr != end) return malformed(text, type);
   if (parsed.ec != std::errc() || !range_of(type).contains(value)) return does_not_fit(text, type);
   return value;

@@ -108,11 +108,11 @@ Result<int64_t> shift_left(int64_t value, int64_t bits, const Column& result) {
   return checked_integer(value << bits, result);
 }
 
-Status negate_reals(const Call& call) { return map_values<double>(call, std::negate<double>()); }
+Status negate_reals(const Call& call) { return map_values<double>(call, std::negate<>()); }
 Status absolute_reals(const Call& call) {
   return map_values<double>(call, [](double value) { return std::abs(value); });
 }
-Status invert_bits(const Call& call) { return map_values<int64_t>(call, std::bit_not<int64_t>()); }
+Status invert_bits(const Call& call) { return map_values<int64_t>(call, std::bit_not<>()); }
 
 Status invert_booleans(const Call& call) {
   return map_values<uint8_t>(call, [](uint8_t value) { return static_cast<uint8_t>(value == 0); });

@@ -68,7 +68,7 @@ Result<int64_t> make_date(int64_t year, int64_t month, int64_t day) {
 Result<int64_t> make_timestamp(int64_t year, int64_t month, int64_t day, int64_t hour, int64_t minute,
                                double second) {
   TRY_ASSIGN(const int64_t date, make_date(year, month, day));
-  if (hour < 0 || hour > 23 || minute < 0 || minute > 59 || !(second >= 0 && second <= 60)) {
+  if (hour < 0 || hour > 23 || minute < 0 || minute > 59 || std::isnan(second) || second < 0 || second > 60) {
     return fail(ErrorCode::kData,
                 "a time needs an hour from 0 to 23, a minute from 0 to 59 and seconds from 0 to 60");
   }
