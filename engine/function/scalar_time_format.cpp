@@ -1,6 +1,4 @@
 // Timestamps to and from text in a format of the user's, with QuestDB's letters.
-#include <algorithm>
-
 #include "function/scalar_registry.h"
 #include "time/calendar.h"
 #include "time/format.h"
@@ -59,6 +57,14 @@ constexpr auto kTokens = std::to_array<Token>({
 });
 // clang-format on
 
+// Null if there is none.
+const Token* token_starting(std::string_view text) {
+  for (const Token& token : kTokens) {
+    if (text.starts_with(token.letters)) return &token;
+  }
+  return nullptr;
+}
+
 struct Format {
   std::vector<Token> tokens;
   std::string written;  // scratch space
@@ -73,9 +79,8 @@ struct Format {
       } else if (quoted || first == 'T' || !TimeScanner::is_letter(first)) {
         format.tokens.push_back({.letters = {}, .part = Part::kLiteral, .literal = first});
       } else {
-        const auto token = std::ranges::find_if(
-            kTokens, [&](const Token& known) { return rest.starts_with(known.letters); });
-        if (token == kTokens.end()) {
+        const Token* token = token_starting(rest);
+        if (token == nullptr) {
           return fail(ErrorCode::kInvalid, "unknown letter '", first, "' in the time format ", excerpt(text))
               .with_hint("a format looks like 'yyyy-MM-dd HH:mm:ss.SSSUUU'");
         }

@@ -27,7 +27,8 @@ Result<int64_t> add_parts(int64_t timestamp, int64_t months, int64_t days, int64
 double round_to_millionths(double value) { return std::nearbyint(value * 1e6) / 1e6; }
 
 Result<Interval> from_fractions(double months, double days, double micros) {
-  if (!(std::abs(months) < 0x1p31 && std::abs(days) < 0x1p31)) return interval_out_of_range();
+  const bool fits = std::abs(months) < 0x1p31 && std::abs(days) < 0x1p31;  // false for NaN
+  if (!fits) return interval_out_of_range();
   const double spilled_days = round_to_millionths((months - std::trunc(months)) * 30);
   const double day_fractions = (days - std::trunc(days)) + (spilled_days - std::trunc(spilled_days));
   const auto spilled_micros = std::llrint(day_fractions * static_cast<double>(kMicrosPerDay));

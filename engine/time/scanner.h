@@ -32,7 +32,7 @@ class TimeScanner {
   std::string_view take_while(Predicate predicate) {
     size_t count = 0;
     while (count < rest_.size() && predicate(rest_[count])) ++count;
-    const std::string_view taken(rest_.data(), count);
+    const std::string_view taken = rest_.substr(0, count);
     skip(count);
     return taken;
   }
