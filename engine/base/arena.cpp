@@ -19,6 +19,12 @@ Arena& Arena::operator=(Arena&& other) noexcept {
   return *this;
 }
 
+size_t Arena::bytes() const {
+  size_t total = 0;
+  for (const Page* page = page_; page != nullptr; page = page->previous) total += page->bytes;
+  return total;
+}
+
 bool Arena::add_page(size_t bytes) {
   if (bytes > Memory::kUnlimited / 2) return false;
   const size_t usual = page_ == nullptr ? kFirstPageBytes : std::min(page_->bytes * 2, kFullPageBytes);

@@ -26,6 +26,8 @@ class Arena {
     return std::exchange(next_, next_ + bytes);
   }
 
+  size_t bytes() const;
+
   // Forgets everything, but keeps the newest page for reuse.
   void clear() {
     if (page_ != nullptr) rewind();

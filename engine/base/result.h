@@ -34,6 +34,10 @@ struct Span {
   bool known() const { return end != 0; }
 };
 
+inline std::string_view text_at(std::string_view text, Span span) {
+  return text.substr(span.begin, span.end - span.begin);
+}
+
 // One pointer wide, so that returning a Status is cheap.
 class Error {
  public:

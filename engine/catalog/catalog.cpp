@@ -29,6 +29,23 @@ Result<std::shared_ptr<Relation>> Catalog::get(const ast::QualifiedName& name) c
       .with_hint(did_you_mean(name.name.text, names));
 }
 
+Result<std::shared_ptr<Relation>> Catalog::get(const ast::QualifiedName& name, ast::ObjectKind kind) const {
+  TRY(check_schema(name));
+  auto relation = get(name);
+  if (!relation) {
+    if (relation.error().code() != ErrorCode::kNotFound) return relation;
+    return fail(ErrorCode::kNotFound, kind_name(kind), " does not exist: ", excerpt(name.name.text))
+        .at(name.span)
+        .with_hint(relation.error().hint());
+  }
+  const ast::ObjectKind actual = (*relation)->kind;
+  if (actual == kind || (kind == ast::ObjectKind::kView && actual != ast::ObjectKind::kTable))
+    return relation;
+  return fail(ErrorCode::kInvalid, kind_name(kind), " name expected, but ", excerpt((*relation)->name),
+              " is a ", kind_name(actual))
+      .at(name.span);
+}
+
 Status Catalog::check_free(const ast::QualifiedName& name) const {
   TRY(check_schema(name));
   const std::string& text = name.name.text;

@@ -16,6 +16,19 @@ Result<size_t> Relation::column(const ast::Name& column) const {
   return unknown_column(column.text, column.span, fields);
 }
 
+Result<std::vector<size_t>> Relation::columns(std::span<const ast::Name> names) const {
+  std::vector<size_t> indexes;
+  for (const ast::Name& named : names) {
+    TRY_ASSIGN(const size_t index, column(named));
+    if (std::ranges::count(indexes, index) != 0) {
+      return fail(ErrorCode::kInvalid, "column ", excerpt(named.text), " is named twice").at(named.span);
+    }
+    indexes.push_back(index);
+  }
+  for (size_t i = 0; names.empty() && i < fields.size(); ++i) indexes.push_back(i);
+  return indexes;
+}
+
 std::string_view kind_name(ast::ObjectKind kind) {
   switch (kind) {
     case ast::ObjectKind::kTable: return "table";
@@ -39,12 +52,12 @@ Error unknown_column(std::string_view name, Span span, std::span<const Field> fi
       .with_hint(did_you_mean(name, names));
 }
 
-Status check_distinct_names(std::span<const Field> fields, Span span) {
+Status check_stored_fields(std::span<const Field> fields, Span whole, std::span<const Span> spans) {
   std::set<std::string> seen;
-  for (const Field& field : fields) {
-    if (!seen.insert(fold_name(field.name)).second) {
-      return fail(ErrorCode::kInvalid, "duplicate column name ", excerpt(field.name)).at(span);
-    }
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (seen.insert(fold_name(fields[i].name)).second) continue;
+    return fail(ErrorCode::kInvalid, "duplicate column name ", excerpt(fields[i].name))
+        .at(i < spans.size() ? spans[i] : whole);
   }
   return {};
 }

@@ -38,12 +38,16 @@ struct Relation {
 
   // The rest changes with commits. Readers copy it under the database's publishing lock.
   RowSet rows;
+  uint64_t commits = 0;  // that changed it
+  bool dropped = false;
   // Why the rows are not up to date, if they are not; every read passes this on.
   std::string warning;
 
   std::optional<size_t> find_column(std::string_view column) const;
   // The same, with an error that suggests a name.
   Result<size_t> column(const ast::Name& column) const;
+  // The columns of a list, in which none may be twice; all of them if it is empty.
+  Result<std::vector<size_t>> columns(std::span<const ast::Name> names) const;
 };
 
 // "table", "live view" and so on.
@@ -52,7 +56,7 @@ std::string_view partition_name(ast::PartitionUnit unit);
 
 // The error for a name that none of the fields has.
 Error unknown_column(std::string_view name, Span span, std::span<const Field> fields);
-// Fails if two fields have the same name.
-Status check_distinct_names(std::span<const Field> fields, Span span);
+// Fails unless each field has a name of its own. The error is at the field's span if there is one.
+Status check_stored_fields(std::span<const Field> fields, Span whole, std::span<const Span> spans = {});
 
 }  // namespace freshet

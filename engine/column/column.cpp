@@ -119,6 +119,13 @@ bool Column::keep_texts_from(size_t first) {
   return true;
 }
 
+Batch slice(const Batch& batch, size_t first, size_t rows, std::vector<Vector>& vectors) {
+  if (first == 0) return {batch.columns, rows, batch.weights};
+  vectors.clear();
+  for (const Vector& vector : batch.columns) vectors.push_back(vector.skip(first));
+  return {vectors, rows, batch.weights == nullptr ? nullptr : batch.weights + first};
+}
+
 Chunk::Chunk(Memory& memory, std::span<const Type> types) : vectors_(types.size()) {
   columns_.reserve(types.size());
   for (const Type& type : types) columns_.emplace_back(memory, type);

@@ -19,6 +19,8 @@ class Column {
   size_t size() const { return size_; }
   Memory& memory() const { return bytes_.memory(); }
 
+  size_t bytes() const { return bytes_.capacity() + nulls_.capacity() + text_.bytes(); }
+
   // Valid until the column changes or moves.
   Vector vector() const { return {&type_, bytes_.data(), has_nulls_ ? nulls_.data() : nullptr}; }
 
@@ -123,5 +125,22 @@ class Chunk {
   std::vector<Vector> vectors_;
   size_t rows_ = 0;
 };
+
+// Fills `selection` with the rows for which `test` holds, without branching on it.
+template <class Test>
+[[nodiscard]] bool select_where(size_t rows, Buffer<uint32_t>& selection, Test test) {
+  if (!selection.resize(rows)) return false;
+  uint32_t* chosen = selection.data();
+  size_t count = 0;
+  for (uint32_t row = 0; row < rows; ++row) {
+    chosen[count] = row;
+    count += test(row) ? 1 : 0;
+  }
+  selection.truncate(count);
+  return true;
+}
+
+// Some neighbouring rows of a batch, viewed through `vectors`.
+Batch slice(const Batch& batch, size_t first, size_t rows, std::vector<Vector>& vectors);
 
 }  // namespace freshet

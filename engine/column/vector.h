@@ -11,6 +11,9 @@ namespace freshet {
 // The usual greatest number of rows in a batch, and in a table's segment.
 inline constexpr size_t kBatchRows = 8192;
 
+// The most rows that are committed as one batch, in place.
+inline constexpr size_t kLargestWrite = 4 * kBatchRows;
+
 // Row numbers within a batch.
 using Selection = std::span<const uint32_t>;
 

@@ -114,7 +114,7 @@ Status ArrowReader::fill_omitted(size_t rows) {
 
 Result<TargetBatch> ArrowReader::next() {
   if (array_ == nullptr) return TargetBatch{};
-  const size_t rows = std::min(kBatchRows, static_cast<size_t>(array_->length) - done_);
+  const size_t rows = std::min(kLargestWrite, static_cast<size_t>(array_->length) - done_);
   if (rows == 0) return TargetBatch{};
   for (size_t i = 0; i < columns_.size(); ++i) {
     Vector& vector = vectors_[places_[i]];

@@ -26,7 +26,7 @@ class ArrowReader {
   // one that the target lacks is kNotFound. Malformed structs are kMisuse.
   Status open(const ArrowSchema& schema, const ArrowArray& array);
 
-  // The next kBatchRows rows or fewer, converted as INSERT does. Vectors may point into the array.
+  // The next kLargestWrite rows or fewer, converted as INSERT does. Vectors may point into the array.
   // A NULL in a NOT NULL column is kConstraint.
   Result<TargetBatch> next();
 

@@ -43,6 +43,8 @@ struct WindowRows {
   const uint8_t* resets;
   // Null if each row enters at once and none leaves; a given state always or never gets moves.
   const FrameMove* moves;
+  // 1 for rows that only build up the state: their results may be anything, and must not fail. May be null.
+  const uint8_t* unwanted = nullptr;
 };
 
 // Rows from `begin` up to `end` of a sorted input; empty unless begin < end.

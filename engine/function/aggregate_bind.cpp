@@ -194,9 +194,6 @@ Result<Decay> decay_of(const Argument& kind, const Argument& parameter, bool wei
 Bound bind_average(const StatefulCall& call) {
   if (call.arguments.size() == 1) return bind_total(call, Total::kMean);
   if (call.arguments.size() == 2) return fail(ErrorCode::kInvalid, "avg() takes 1, 3 or 4 arguments, not 2");
-  if (call.moving_frame) {
-    return fail(ErrorCode::kInvalid, "avg() does not support framing; remove ROWS/RANGE clause");
-  }
   const bool weighted = call.arguments.size() == 4;
   TRY_ASSIGN(const Decay decay, decay_of(call.arguments[1], call.arguments[2], weighted));
   StatefulFunction bound = unframed(WindowRole::kDecay, make_decay(decay), TypeId::kFloat64);

@@ -228,8 +228,12 @@ class PolicyAggregate final : public Aggregate {
         done = move_frame(state, cells[row], rows.moves[row], pool);
       }
       const Outcome outcome = done ? policy_.finish(state, {results, values + row}) : Outcome::kNoMemory;
-      if (outcome != Outcome::kDone) [[unlikely]]
-        return abandon_results(outcome, results, count);
+      if (outcome != Outcome::kDone) [[unlikely]] {
+        const bool matters =
+            outcome == Outcome::kNoMemory || rows.unwanted == nullptr || rows.unwanted[row] == 0;
+        if (matters) return abandon_results(outcome, results, count);
+        values[row] = {};
+      }
     }
     return {};
   }

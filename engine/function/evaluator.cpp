@@ -5,25 +5,8 @@
 #include "column/compare.h"
 
 namespace freshet {
-namespace {
 
 using Kind = Expression::Kind;
-
-// Fills `selection` with the rows for which `test` holds, without branching on it.
-template <class Test>
-bool select_where(size_t rows, Buffer<uint32_t>& selection, Test test) {
-  if (!selection.resize(rows)) return false;
-  uint32_t* chosen = selection.data();
-  size_t count = 0;
-  for (uint32_t row = 0; row < rows; ++row) {
-    chosen[count] = row;
-    count += test(row) ? 1 : 0;
-  }
-  selection.truncate(count);
-  return true;
-}
-
-}  // namespace
 
 class Evaluator::Node {
  public:
@@ -36,7 +19,8 @@ class Evaluator::Node {
         kernel_(expression.kernel),
         arguments_(expression.arguments.size()),
         result_(runtime.memory, expression.type) {
-    uniform_ = !single_row && !expression.arguments.empty() && expression.is_uniform();
+    uniform_ = !single_row && expression.type.id() != TypeId::kSymbol && !expression.arguments.empty() &&
+               expression.is_uniform();
     if (uniform_) {
       children_.emplace_back(runtime, expression, true);
       return;

@@ -34,7 +34,7 @@ Result<Expression> bind_parameter(const BindContext& context, const ast::Expr& e
 }
 
 Result<Expression> bind_cast_expression(BindContext& context, const ast::Expr& expr, Expression operand) {
-  TRY_ASSIGN(const Type named, bind_type(*expr.type()));
+  TRY_ASSIGN(const Type named, bind_type(context, *expr.type()));
   // A SYMBOL stays one, which keeps grouping by it fast.
   if (named.id() == TypeId::kSymbol && operand.type.id() == TypeId::kSymbol) return operand;
   if (!operand.untyped) operand.span = expr.span;

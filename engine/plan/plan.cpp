@@ -48,6 +48,18 @@ std::vector<Expression> Plan::columns() const {
   return columns;
 }
 
+void Plan::move_to(Span span) {
+  for_each_expression([span](Expression& expression) { expression.move_to(span); });
+  if (auto* group = as<GroupStep>()) {
+    for (StatefulExpression& call : group->aggregates) call.span = span;
+  } else if (auto* windows = as<WindowStep>()) {
+    for (Window& window : windows->windows) {
+      for (StatefulExpression& call : window.calls) call.span = span;
+    }
+  }
+  for (Plan& input : inputs) input.move_to(span);
+}
+
 void Plan::for_each_expression(const std::function<void(Expression&)>& visit) {
   const auto visit_all = [&](std::vector<Expression>& expressions) {
     std::ranges::for_each(expressions, visit);

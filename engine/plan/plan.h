@@ -60,7 +60,7 @@ struct WindowStep {
 
 // With no keys and reversed ties, it just reverses the rows.
 struct SortStep {
-  std::vector<SortKey> keys;
+  std::vector<SortKey> keys;  // columns
   bool reverse_ties = false;
   // Uniform expressions. If there are any, only as many rows as their sum are needed.
   std::vector<Expression> needed;
@@ -101,6 +101,9 @@ struct Plan {
 
   // A reference to each of the fields.
   std::vector<Expression> columns() const;
+
+  // As Expression::move_to(), for the whole tree.
+  void move_to(Span span);
 
   // Visits the expressions of this step alone.
   void for_each_expression(const std::function<void(Expression&)>& visit);

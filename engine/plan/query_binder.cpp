@@ -14,28 +14,6 @@ struct CommonTables {
   const CommonTables* outer = nullptr;
 };
 
-Status rename(Plan& plan, std::span<const ast::Name> names) {
-  if (names.size() > plan.fields.size()) {
-    return fail(ErrorCode::kInvalid, "there are ", names.size(), " names for ", plan.fields.size(),
-                " columns")
-        .at(names[plan.fields.size()].span);
-  }
-  for (size_t i = 0; i < names.size(); ++i) plan.fields[i].name = names[i].text;
-  return {};
-}
-
-void move_spans(Plan& plan, Span span) {
-  plan.for_each_expression([span](Expression& expression) { expression.move_to(span); });
-  if (auto* group = plan.as<GroupStep>()) {
-    for (StatefulExpression& call : group->aggregates) call.span = span;
-  } else if (auto* step = plan.as<WindowStep>()) {
-    for (Window& window : step->windows) {
-      for (StatefulExpression& call : window.calls) call.span = span;
-    }
-  }
-  for (Plan& input : plan.inputs) move_spans(input, span);
-}
-
 Result<Plan> bind_values(BindContext& context, const ast::Values& values, Span span) {
   const size_t width = values.rows[0].values.size();
   std::vector<std::vector<Expression>> columns(width);
@@ -96,7 +74,7 @@ class QueryBinder {
       if (!select->from) return bind_select(context_, query, *select, Plan::of_values({}, ValueRows(1)), "");
       const ast::TableRef& from = *select->from;
       TRY_ASSIGN(Plan input, QueryBinder(context_, &common, depth_ + 1).bind_table(from));
-      TRY(rename(input, from.column_aliases));
+      TRY(rename_fields(input, from.column_aliases));
       return bind_select(context_, query, *select, std::move(input),
                          from.alias ? from.alias->text : from.name.name.text);
     }
@@ -145,7 +123,7 @@ class QueryBinder {
         if (!same_name(table.name.text, name.name.text)) continue;
         const CommonTables earlier{level->tables.first(i), level->outer};
         TRY_ASSIGN(Plan plan, QueryBinder(context_, &earlier, depth_).bind(*table.query));
-        TRY(rename(plan, table.columns));
+        TRY(rename_fields(plan, table.columns));
         return plan;
       }
     }
@@ -160,6 +138,8 @@ class QueryBinder {
 
   // The view's spans are in another text, so every error points at its name.
   Result<Plan> bind_view(const Relation& view, Span span) const {
+    if (&view == context_.view_being_defined)
+      return fail(ErrorCode::kInvalid, "a view cannot read itself").at(span);
     Result<Plan> plan = QueryBinder(context_, nullptr, depth_).bind(*view.query);
     if (!plan) {
       const std::string& message = plan.error().message();
@@ -168,7 +148,7 @@ class QueryBinder {
           message.starts_with("in view") ? message : concat("in view ", excerpt(view.name), ": ", message),
           span);
     }
-    move_spans(*plan, span);
+    plan->move_to(span);
     for (size_t i = 0; i < std::min(view.fields.size(), plan->fields.size()); ++i)
       plan->fields[i].name = view.fields[i].name;
     return plan;
@@ -183,6 +163,16 @@ class QueryBinder {
 
 Result<Plan> bind_query(BindContext& context, const ast::Query& query) {
   return QueryBinder(context, nullptr, 0).bind(query);
+}
+
+Status rename_fields(Plan& plan, std::span<const ast::Name> names) {
+  if (names.size() > plan.fields.size()) {
+    return fail(ErrorCode::kInvalid, "there are ", names.size(), " names for ", plan.fields.size(),
+                " columns")
+        .at(names[plan.fields.size()].span);
+  }
+  for (size_t i = 0; i < names.size(); ++i) plan.fields[i].name = names[i].text;
+  return {};
 }
 
 void ValuesBuilder::add(Expression cell) {

@@ -9,6 +9,9 @@ namespace freshet {
 // The plan follows the query's clauses one for one; optimize() comes after.
 Result<Plan> bind_query(BindContext& context, const ast::Query& query);
 
+// Renames the leading fields.
+Status rename_fields(Plan& plan, std::span<const ast::Name> names);
+
 // A plan of the cells, which are in rows of `fields.size()` and have their fields' types.
 class ValuesBuilder {
  public:

@@ -28,9 +28,9 @@ Error unknown_function(std::string_view name, Span span) {
 
 }  // namespace
 
-Result<Type> bind_type(const ast::TypeName& name) {
+Result<Type> bind_type(BindContext& context, const ast::TypeName& name) {
   if (name.children.size() == 1 && (name.name == "nullable" || name.name == "lowcardinality")) {
-    TRY_ASSIGN(const Type inner, bind_type(name.children[0]));
+    TRY_ASSIGN(const Type inner, bind_type(context, name.children[0]));
     return name.name == "lowcardinality" && inner.is_text() ? TypeId::kSymbol : inner;
   }
   if (name.zone && !same_name(name.zone->text, "UTC")) {
@@ -38,6 +38,10 @@ Result<Type> bind_type(const ast::TypeName& name) {
         .at(name.zone->span);
   }
   TRY_ASSIGN(Type type, located(type_named(name.name, name.parameters), name.span));
+  if (!name.parameters.empty() && !type.is_numeric()) {
+    context.notices.insert(
+        concat("a length or precision has no effect on ", type.name(), "; values are kept whole"));
+  }
   if (!name.children.empty())
     return fail(ErrorCode::kInvalid, type.name(), " takes no type as a parameter").at(name.span);
   return type;

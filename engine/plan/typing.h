@@ -1,6 +1,8 @@
 // Building well-typed expressions from ones that are already bound.
 #pragma once
 
+#include <set>
+
 #include "catalog/catalog.h"
 #include "function/cast.h"
 #include "function/evaluator.h"
@@ -15,10 +17,13 @@ struct BindContext {
   Runtime& runtime;
   // Set if a parameter's value, and not just its type, shaped the plan.
   bool uses_parameter_values = false;
+  // A view that is being replaced, and that its new query must not read.
+  const Relation* view_being_defined = nullptr;
+  std::set<std::string> notices;
 };
 
 // SYMBOL comes without a dictionary.
-Result<Type> bind_type(const ast::TypeName& name);
+Result<Type> bind_type(BindContext& context, const ast::TypeName& name);
 
 // What expressions see in place of a stored type: TEXT for a SYMBOL.
 Type value_type(const Type& type);

@@ -39,26 +39,6 @@ Result<ast::WindowSpec> inherit(ast::WindowSpec spec, std::span<const ast::Named
   return spec;
 }
 
-Result<int64_t> micros_in(int64_t count, ast::TimeUnit unit, Span span) {
-  if (unit == ast::TimeUnit::kNanosecond) {
-    if (count % 1000 == 0) return count / 1000;
-    return fail(ErrorCode::kInvalid, "a frame offset must be whole microseconds, as timestamps are").at(span);
-  }
-  constexpr std::array<int64_t, 8> kMicros{0,
-                                           1,
-                                           kMicrosPerMilli,
-                                           kMicrosPerSecond,
-                                           kMicrosPerMinute,
-                                           kMicrosPerHour,
-                                           kMicrosPerDay,
-                                           7 * kMicrosPerDay};
-  int64_t micros = 0;
-  if (__builtin_mul_overflow(count, kMicros[static_cast<size_t>(unit)], &micros)) {
-    return fail(ErrorCode::kOverflow, "the frame offset is too large").at(span);
-  }
-  return micros;
-}
-
 // The offset of a RANGE over timestamps, in microseconds.
 Result<int64_t> time_offset(BindContext& context, const ast::FrameBound& bound, Expression offset) {
   if (offset.type.is_integer()) {
@@ -69,14 +49,7 @@ Result<int64_t> time_offset(BindContext& context, const ast::FrameBound& bound, 
   }
   TRY_ASSIGN(offset, convert(context, std::move(offset), TypeId::kInterval));
   TRY_ASSIGN(const Value value, constant_value(context, offset, "a frame offset"));
-  if (value.is_null()) return -1;
-  const Interval interval = value.as_interval();
-  if (interval.months != 0) {
-    return fail(ErrorCode::kUnsupported, "a frame offset cannot be in months or years, whose lengths vary")
-        .at(bound.span);
-  }
-  TRY_ASSIGN(int64_t micros, micros_in(interval.days, ast::TimeUnit::kDay, bound.span));
-  return __builtin_add_overflow(micros, interval.micros, &micros) ? INT64_MAX : micros;
+  return value.is_null() ? -1 : micros_in(value.as_interval(), bound.span);
 }
 
 // `key` is the type that the offset is measured in.
@@ -190,6 +163,35 @@ Result<Expression> bind_anchor(const ExpressionBinder& binder, const ast::Anchor
 }
 
 }  // namespace
+
+Result<int64_t> micros_in(int64_t count, ast::TimeUnit unit, Span span) {
+  if (unit == ast::TimeUnit::kNanosecond) {
+    if (count % 1000 == 0) return count / 1000;
+    return fail(ErrorCode::kInvalid, "a duration must be whole microseconds, as timestamps are").at(span);
+  }
+  constexpr std::array<int64_t, 8> kMicros{0,
+                                           1,
+                                           kMicrosPerMilli,
+                                           kMicrosPerSecond,
+                                           kMicrosPerMinute,
+                                           kMicrosPerHour,
+                                           kMicrosPerDay,
+                                           7 * kMicrosPerDay};
+  int64_t micros = 0;
+  if (__builtin_mul_overflow(count, kMicros[static_cast<size_t>(unit)], &micros)) {
+    return fail(ErrorCode::kOverflow, "the duration is too long").at(span);
+  }
+  return micros;
+}
+
+Result<int64_t> micros_in(const Interval& interval, Span span) {
+  if (interval.months != 0) {
+    return fail(ErrorCode::kUnsupported, "this duration cannot be in months or years, whose lengths vary")
+        .at(span);
+  }
+  TRY_ASSIGN(int64_t micros, micros_in(interval.days, ast::TimeUnit::kDay, span));
+  return __builtin_add_overflow(micros, interval.micros, &micros) ? INT64_MAX : micros;
+}
 
 Result<ast::WindowSpec> resolve_definition(std::span<const ast::NamedWindow> named, size_t index) {
   const ast::Name& name = named[index].name;

@@ -11,6 +11,14 @@ size_t RowSet::segments_before(Position position) const {
   return static_cast<size_t>(found - all.begin());
 }
 
+uint64_t RowSet::bytes() const {
+  uint64_t total = 0;
+  for (const Ref<Segment>& segment : segments()) {
+    for (size_t i = 0; i < shape_->types.size(); ++i) total += segment->column(i)->bytes();
+  }
+  return total;
+}
+
 RowSet RowSet::emptied() const {
   RowSet empty;
   empty.memory_ = memory_;

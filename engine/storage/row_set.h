@@ -20,6 +20,8 @@ class RowSet {
   Memory& memory() const { return *memory_; }
   const RowShape& shape() const { return *shape_; }
   uint64_t rows() const { return rows_; }
+  // The memory that its columns take.
+  uint64_t bytes() const;
 
   std::span<const Ref<Segment>> segments() const {
     return segments_ ? std::span<const Ref<Segment>>(*segments_) : std::span<const Ref<Segment>>();

@@ -26,10 +26,7 @@ bool SegmentEditor::edit(const Ref<Segment>& segment, SegmentList& output) {
   if (next_position() > segment->last()) return output.push(segment);
   const size_t first_stored = next_stored_;
   if (!plan(*segment)) return false;
-  vectors_.clear();
-  for (const Vector& vector : stored_.columns)
-    vectors_.push_back(targets_.empty() ? vector : vector.skip(first_stored));
-  const Batch stored{vectors_, targets_.size()};
+  const Batch stored = slice(stored_, first_stored, targets_.size(), vectors_);
   return rows_stay_ ? replace_values(segment, stored, output) : rebuild(*segment, stored, output);
 }
 

@@ -166,16 +166,16 @@ TEST_CASE("offsets and validity of parent and child combine") {
 }
 
 TEST_CASE("a long array comes in slices that point into it") {
-  const std::vector<int64_t> values(kBatchRows + 5);
+  const std::vector<int64_t> values(kLargestWrite + 5);
   Node child("tsu:UTC", std::ssize(values), {nullptr, values.data()});
   const Record record(child);
   Memory memory;
   ArrowReader reader(memory, {{"x", TypeId::kTimestamp}});
   REQUIRE(reader.open(record.schema, record.array));
-  CHECK(reader.next()->batch.rows == kBatchRows);
+  CHECK(reader.next()->batch.rows == kLargestWrite);
   const Batch rest = reader.next()->batch;
   CHECK(rest.rows == 5);
-  CHECK(rest.columns[0].values<int64_t>() == &values[kBatchRows]);
+  CHECK(rest.columns[0].values<int64_t>() == &values[kLargestWrite]);
   CHECK(reader.next()->batch.rows == 0);
 }
 

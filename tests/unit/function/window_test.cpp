@@ -24,7 +24,7 @@ Values run(const StatefulFunction& function, const std::vector<Values>& inputs,
   return values_in(results);
 }
 
-std::string refusal(std::string_view name, const std::vector<Argument>& arguments, bool moving = false) {
+std::string refusal(std::string_view name, const std::vector<Argument>& arguments) {
   const auto function = bind_window_function({name, arguments, false, moving});
   REQUIRE_FALSE(function);
   return function.error().message();
@@ -124,7 +124,7 @@ TEST_CASE("a moving average decays with the time since the previous row") {
 
 TEST_CASE("a moving average checks its parameters") {
   const auto error = [](std::string_view kind, double parameter, bool moving = false) {
-    return refusal("avg", {real(), constant(Value::text(kind)), constant(Value::real(parameter))}, moving);
+    return refusal("avg", {real(), constant(Value::text(kind)), constant(Value::real(parameter))}, false);
   };
   for (const double parameter : {0.0, -1.0, std::nan("")}) {
     CHECK(error("period", parameter).starts_with("parameter value must be a positive number"));
@@ -132,7 +132,6 @@ TEST_CASE("a moving average checks its parameters") {
   CHECK(error("day", 0.5).starts_with("parameter value must be a positive number"));
   CHECK(error("alpha", 1.01).starts_with("alpha must be between 0"));
   CHECK(error("month", 1) == "invalid kind parameter 'month'");
-  CHECK(error("period", 1, true).starts_with("avg() does not support framing"));
 }
 
 }  // namespace

@@ -1,0 +1,123 @@
+#include "db/appender.h"
+
+namespace freshet {
+namespace {
+
+std::vector<Type> staged_types(const Relation& table) {
+  std::vector<Type> types = types_of(table.fields);
+  std::ranges::transform(types, types.begin(), value_type);
+  return types;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Appender>> Appender::open(std::shared_ptr<Session> session, std::string_view table) {
+  Database& database = session->database();
+  const Database::Lock lock = database.lock_for_publishing();
+  TRY_ASSIGN(const auto relation, writable_table(database.catalog(), {.name = {std::string(table)}}));
+  return std::make_unique<Appender>(std::move(session), relation);
+}
+
+Appender::Appender(std::shared_ptr<Session> session, const std::shared_ptr<Relation>& table)
+    : session_(std::move(session)),
+      runtime_(session_->database().memory()),
+      writer_(session_->database(), runtime_, table),
+      staged_(runtime_.memory, staged_types(*table)),
+      to_staged_(table->fields.size()),
+      to_stored_(table->fields.size()),
+      vectors_(table->fields.size()),
+      arrow_(runtime_.memory, writer_.target_columns()) {}
+
+void Appender::take(Status status) {
+  if (!status && !row_error_ && next_ < staged_.width()) {
+    Error& error = status.error();
+    if (error.code() != ErrorCode::kConstraint)
+      std::move(error).within(concat("column ", excerpt(writer_.table().fields[next_].name)));
+    row_error_ = std::move(error);
+  }
+  ++next_;
+}
+
+Result<Vector> Appender::convert(std::optional<Conversion>& conversion, const Vector& values, size_t rows,
+                                 const Type& to) {
+  if (!conversion || conversion->from != values.type->id()) {
+    TRY_ASSIGN(Converter converter, Converter::bind(runtime_.memory, *values.type, to));
+    conversion.emplace(Conversion{values.type->id(), std::move(converter)});
+  }
+  return conversion->converter.convert(values, rows);
+}
+
+Status Appender::convert_next(const Vector& value) {
+  if (next_ >= staged_.width()) return {};
+  TRY_ASSIGN(const Vector converted, convert(to_staged_[next_], value, 1, staged_[next_].type()));
+  return store_next(converted);
+}
+
+Status Appender::store_next(const Vector& value) {
+  if (value.is_null(0) && writer_.table().rules[next_].not_null)
+    return null_violation(writer_.table(), next_);
+  TRY_ALLOC(staged_[next_].append(value, 1));
+  return {};
+}
+
+void Appender::append_null() {
+  take(next_ < staged_.width() ? store_next(Value(staged_[next_].type()).vector()) : Status());
+}
+
+void Appender::append_default() {
+  if (next_ >= staged_.width() || !writer_.table().rules[next_].default_value) {
+    append_null();
+    return;
+  }
+  runtime_.environment = session_->start_statement();
+  take(writer_.default_values(next_, 1).and_then([&](const Vector& value) { return store_next(value); }));
+}
+
+Status Appender::end_row() {
+  const size_t given = std::exchange(next_, 0);
+  if (given == staged_.width() && !row_error_) [[likely]] {
+    staged_.set_rows(staged_.rows() + 1);
+    return {};
+  }
+  staged_.truncate(staged_.rows());
+  if (row_error_) return *std::exchange(row_error_, std::nullopt);
+  return fail(ErrorCode::kMisuse, "the row has ", given, " values for ", staged_.width(), " columns");
+}
+
+Status Appender::flush() {
+  if (next_ != 0) return fail(ErrorCode::kMisuse, "the current row has not been ended");
+  if (staged_.rows() == 0) return {};
+  const Database::Lock lock = session_->database().lock_for_writing();
+  const auto write = [&]() -> Status {
+    for (size_t i = 0; i < vectors_.size(); ++i) {
+      const Type& stored = writer_.table().fields[i].type;
+      vectors_[i] = staged_[i].vector();
+      if (stored.id() != TypeId::kSymbol) continue;
+      TRY_ASSIGN(vectors_[i], convert(to_stored_[i], vectors_[i], staged_.rows(), stored));
+    }
+    return writer_.insert(Batch{vectors_, staged_.rows()}, true);
+  };
+  TRY(writer_.transact(write));
+  staged_.clear();
+  return {};
+}
+
+Status Appender::append_arrow(const ArrowSchema& schema, const ArrowArray& array) {
+  TRY(arrow_.open(schema, array));
+  TRY(flush());
+  runtime_.environment = session_->start_statement();
+  const Database::Lock lock = session_->database().lock_for_writing();
+  const auto write = [&]() -> Status {
+    for (int64_t left = array.length; left > 0;) {
+      TRY(check_interrupt(session_->interrupt()));
+      TRY_ASSIGN(const TargetBatch rows, arrow_.next());
+      TRY(writer_.insert(rows, std::cmp_equal(rows.batch.rows, array.length)));
+      left -= static_cast<int64_t>(rows.batch.rows);
+    }
+    return {};
+  };
+  TRY(writer_.transact(write));
+  return {};
+}
+
+}  // namespace freshet

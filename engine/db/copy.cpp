@@ -1,0 +1,186 @@
+// COPY, and importing.
+#include "db/copy.h"
+
+#include "db/execution.h"
+#include "format/text_writer.h"
+
+namespace freshet {
+namespace {
+
+struct CopyOptions {
+  TextOptions text;
+  bool skip_errors = false;
+  bool guard_formulas = false;
+};
+
+Result<bool> as_flag(const ast::Expr& value) {
+  if (value.kind == ast::ExprKind::kBoolean || value.kind == ast::ExprKind::kInteger)
+    return value.integer != 0;
+  TRY_ASSIGN(const Value flag, cast_value(Value::text(value.text), TypeId::kBoolean));
+  return flag.as_boolean();
+}
+
+Status set_option(CopyOptions& options, const ast::Option& option, bool reading) {
+  const std::string& name = option.name.text;
+  const std::string& value = option.value.text;
+  if (name == "format") {
+    TRY_ASSIGN(options.text.format, format_named(value));
+  } else if (name == "header") {
+    TRY_ASSIGN(options.text.header, as_flag(option.value));
+  } else if (name == "delimiter") {
+    if (value.size() != 1 && value != "\\t") return fail(ErrorCode::kInvalid, "a delimiter is one character");
+    options.text.delimiter = value.size() == 1 ? value[0] : '\t';
+  } else if (name == "null") {
+    if (option.value.kind != ast::ExprKind::kString)
+      return fail(ErrorCode::kInvalid, "the NULL option takes a quoted text");
+    options.text.null_text = value;
+  } else if (name == "on_error" && reading) {
+    options.skip_errors = same_name(value, "skip") || same_name(value, "ignore");
+    if (!options.skip_errors && !same_name(value, "stop"))
+      return fail(ErrorCode::kInvalid, "ON_ERROR is SKIP or STOP");
+  } else if (name == "guard_formulas" && !reading) {
+    TRY_ASSIGN(options.guard_formulas, as_flag(option.value));
+  } else {
+    const std::array<std::string_view, 5> names{"format", "header", "delimiter", "null",
+                                                reading ? "on_error" : "guard_formulas"};
+    return fail(ErrorCode::kInvalid, "COPY ", reading ? "FROM" : "TO", " has no option ", excerpt(name))
+        .at(option.name.span)
+        .with_hint(did_you_mean(name, names));
+  }
+  return {};
+}
+
+Result<CopyOptions> copy_options(const Database& database, const ast::Name& path,
+                                 std::span<const ast::Option> given, bool reading) {
+  if (database.files() == nullptr)
+    return fail(ErrorCode::kUnsupported, "this host does not allow COPY to use files").at(path.span);
+  CopyOptions options{{.name = path.text}};
+  for (const ast::Option& option : given)
+    TRY(located(set_option(options, option, reading), option.value.span));
+  return options;
+}
+
+// Reads `columns` of the table, in that order if the input has no header. The rest take their defaults.
+Status load(Execution& run, const std::shared_ptr<Relation>& table, TextReader& reader,
+            std::span<const size_t> columns) {
+  TableWriter writer(run.database, run.runtime, table);
+  const std::vector<TargetColumn> all = writer.target_columns();
+  std::vector<TargetColumn> target;
+  for (const size_t column : columns) target.push_back(all[column]);
+  TRY(reader.bind(std::move(target)));
+  Chunk nulls(run.runtime.memory, types_of(table->fields));
+  std::vector<Vector> vectors(all.size());
+  std::vector<const uint8_t*> omitted(all.size());
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (std::ranges::count(columns, i) != 0) continue;
+    TRY_ALLOC(nulls[i].push_nulls(kBatchRows));
+    vectors[i] = nulls[i].vector();
+    omitted[i] = vectors[i].nulls;
+  }
+  TRY_ASSIGN(run.rows_changed, writer.transact([&]() -> Status {
+    while (true) {
+      TRY(check_interrupt(run.session.interrupt()));
+      TRY_ASSIGN(const TargetBatch read, reader.next());
+      if (read.batch.rows == 0) return {};
+      for (size_t i = 0; i < columns.size(); ++i) {
+        vectors[columns[i]] = read.batch.columns[i];
+        omitted[columns[i]] = read.omitted[i];
+      }
+      TRY(writer.insert(TargetBatch{{vectors, read.batch.rows}, omitted}));
+    }
+  }));
+  for (std::string& notice : reader.notices()) run.session.notify(std::move(notice));
+  return {};
+}
+
+bool has_null(const RowSet& rows, size_t column) {
+  return std::ranges::any_of(rows.segments(), [&](const Ref<Segment>& segment) {
+    const uint8_t* nulls = segment->column(column)->vector().nulls;
+    return nulls != nullptr && std::memchr(nulls, 1, segment->rows()) != nullptr;
+  });
+}
+
+// A column with one of the usual names, or else the first that will do.
+std::optional<size_t> choose_time_column(const Relation& table) {
+  const auto fits = [&](size_t i) {
+    return table.fields[i].type.id() == TypeId::kTimestamp && !has_null(table.rows, i);
+  };
+  for (const std::string_view name : {"timestamp", "ts", "time"}) {
+    if (const auto column = table.find_column(name); column && fits(*column)) return column;
+  }
+  for (size_t i = 0; i < table.fields.size(); ++i) {
+    if (fits(i)) return i;
+  }
+  return std::nullopt;
+}
+
+// Whether a timestamp column has a NULL is known only at the end, so the rows are designated afterwards.
+Status load_new_table(Execution& run, const ast::QualifiedName& name, TextReader& reader) {
+  TRY(run.database.catalog().check_free(name));
+  TRY_ASSIGN(std::vector<Field> fields, reader.infer_fields());
+  TRY(check_stored_fields(fields, {}));
+  auto table = make_table(run.database.memory(), name.name.text, fields, std::nullopt);
+  TRY_ASSIGN(const auto columns, table->columns({}));
+  TRY(load(run, table, reader, columns));
+  std::string notice = concat("created table ", excerpt(table->name));
+  if (const std::optional<size_t> time_column = choose_time_column(*table)) {
+    Plan rows = Plan::scan(
+        std::exchange(table, make_table(run.database.memory(), name.name.text, fields, time_column)));
+    table->partition_by = ast::PartitionUnit::kDay;
+    table->wal = true;
+    TRY(fill_table(run, table, std::move(rows)));
+    notice += concat(", with ", excerpt(fields[*time_column].name), " as its designated timestamp");
+  }
+  run.database.add(std::move(table));
+  run.session.notify(std::move(notice));
+  return {};
+}
+
+}  // namespace
+
+Status execute(Execution& run, const ast::CopyFrom& statement) {
+  TRY_ASSIGN(const auto table, writable_table(run.database.catalog(), statement.table));
+  TRY_ASSIGN(const auto columns, table->columns(statement.columns));
+  TRY_ASSIGN(const CopyOptions options, copy_options(run.database, statement.path, statement.options, true));
+  TRY_ASSIGN(const auto input, located(run.database.files()->open(statement.path.text), statement.path.span));
+  TRY_ASSIGN(const auto reader,
+             located(TextReader::open(run.runtime.memory, *input, {options.text, options.skip_errors}),
+                     statement.path.span));
+  return located(load(run, table, *reader, columns), statement.path.span);
+}
+
+Status execute(Execution& run, const ast::CopyTo& statement) {
+  TRY_ASSIGN(const CopyOptions options, copy_options(run.database, statement.path, statement.options, false));
+  TRY(execute(run, *statement.query));
+  run.bound_version = 0;
+  const std::vector<Field> fields = std::exchange(run.fields, {});
+  TRY_ASSIGN(const auto output,
+             located(run.database.files()->create(statement.path.text), statement.path.span));
+  TRY_ASSIGN(TextWriter writer, TextWriter::open(*output, fields, {options.text, options.guard_formulas}));
+  while (true) {
+    TRY_ASSIGN(const Batch batch, run.pipeline->next());
+    if (batch.rows == 0) return writer.finish();
+    TRY(writer.write(batch));
+    run.rows_changed += batch.rows;
+  }
+}
+
+Result<uint64_t> import_text(Session& session, std::string_view table, InputStream& input,
+                             ReadOptions options, bool create) {
+  Execution run(session, {});
+  run.runtime.environment = session.start_statement();
+  const ast::QualifiedName name{.name = {std::string(table)}};
+  const Database::Lock lock = run.database.lock_for_writing();
+  if (create && !run.database.catalog().find(table)) {
+    TRY_ASSIGN(const auto reader, TextReader::open(run.runtime.memory, input, std::move(options)));
+    TRY(load_new_table(run, name, *reader));
+  } else {
+    TRY_ASSIGN(const auto existing, writable_table(run.database.catalog(), name));
+    TRY_ASSIGN(const auto columns, existing->columns({}));
+    TRY_ASSIGN(const auto reader, TextReader::open(run.runtime.memory, input, std::move(options)));
+    TRY(load(run, existing, *reader, columns));
+  }
+  return run.rows_changed;
+}
+
+}  // namespace freshet

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "db/session.h"
+#include "db/table_writer.h"
+
+namespace freshet {
+
+// One run of a statement: what it needs, and what it gives. A query or a write keeps what it bound here, and
+// is run again with it while the catalog and its parameters' types stay the same.
+struct Execution {
+  Execution(Session& owner, std::string_view sql)
+      : session(owner),
+        database(owner.database()),
+        text(sql),
+        runtime(database.memory()),
+        binding{database.catalog(), database.zones(), runtime} {}
+
+  // Optimises the plan and makes its pipeline.
+  void prepare(Plan plan);
+  // Takes the pipeline's snapshots, under either of the database's locks.
+  void open();
+  // Makes these the statement's rows.
+  void give(std::vector<Field> columns, const ValueRows& rows);
+
+  // No rows at the end. Valid until the next call.
+  Result<Batch> next() { return fields.empty() ? Batch{} : pipeline->next(); }
+
+  Session& session;
+  Database& database;
+  std::string_view text;
+  Runtime runtime;
+  BindContext binding;
+  // The catalog's version when the pipeline was bound; 0 if it must be bound again.
+  uint64_t bound_version = 0;
+  std::optional<Pipeline> pipeline;
+  std::optional<TableWriter> writer;
+
+  // None if the statement gives no rows.
+  std::vector<Field> fields;
+  uint64_t rows_changed = 0;
+  uint64_t commit = 0;
+};
+
+// Each kind of statement. Those that read take the lock that they need; the rest are called under the writing
+// lock.
+
+Status execute(Execution& run, const ast::Query& statement);
+Status execute(Execution& run, const ast::CopyTo& statement);
+Status execute(Execution& run, const ast::CheckView& statement);
+Status execute(Execution& run, const ast::ShowCreate& statement);
+Status execute(Execution& run, const ast::ShowTables& statement);
+Status execute(Execution& run, const ast::Describe& statement);
+
+Status execute(Execution& run, const ast::Insert& statement);
+Status execute(Execution& run, const ast::Update& statement);
+Status execute(Execution& run, const ast::Delete& statement);
+Status execute(Execution& run, const ast::CopyFrom& statement);
+Status execute(Execution& run, const ast::CreateTable& statement);
+Status execute(Execution& run, const ast::Drop& statement);
+Status execute(Execution& run, const ast::CreateLiveView& statement);
+Status execute(Execution& run, const ast::CreateView& statement);
+Status execute(Execution& run, const ast::AlterView& statement);
+Status execute(Execution& run, const ast::Set& statement);
+
+// A table with these columns and no rules, which is in no catalog yet. Each SYMBOL gets its own dictionary.
+std::shared_ptr<Relation> make_table(Memory& memory, std::string name, std::vector<Field> fields,
+                                     std::optional<size_t> time_column);
+
+// Inserts the rows of a plan that has a field for each of the table's. Gives their number.
+Result<uint64_t> fill_table(Execution& run, std::shared_ptr<Relation> table, Plan rows);
+
+}  // namespace freshet

@@ -1,0 +1,82 @@
+// SET.
+#include "db/execution.h"
+#include "plan/expression_binder.h"
+#include "plan/window_binder.h"
+
+namespace freshet {
+namespace {
+
+struct Setting {
+  std::string_view name;
+  TypeId type;
+  // What DEFAULT stands for; empty if there is none.
+  std::string_view initial;
+  Status (*apply)(Execution&, const Value&);
+};
+
+Status set_dialect(Execution& /*run*/, const Value& value) {
+  if (same_name(value.as_text(), "standard")) return {};
+  return fail(ErrorCode::kUnsupported, "the only dialect is 'standard'");
+}
+
+Status set_time_zone(Execution& /*run*/, const Value& value) {
+  if (same_name(value.as_text(), "UTC")) return {};
+  return fail(ErrorCode::kUnsupported, "timestamps are always in UTC")
+      .with_hint("to_timezone() gives local times");
+}
+
+Status set_workers(Execution& run, const Value& value) {
+  if (value.as_integer() < 0) return fail(ErrorCode::kInvalid, "a worker count must not be negative");
+  if (value.as_integer() > 1)
+    run.session.notify("the number of workers has no effect: each commit refreshes its own views");
+  run.database.live_settings().workers = value.as_integer();
+  return {};
+}
+
+Status set_in_memory_max(Execution& run, const Value& value) {
+  TRY_ASSIGN(const int64_t micros, micros_in(value.as_interval(), {}));
+  if (micros <= 0) return fail(ErrorCode::kInvalid, "the limit must be positive");
+  run.database.live_settings().in_memory_max = micros;
+  return {};
+}
+
+constexpr std::array<Setting, 6> kSettings{{
+    {"clock", TypeId::kTimestamp, "",
+     [](Execution& run, const Value& value) { return run.database.set_clock(value.as_integer()); }},
+    {"dialect", TypeId::kText, "standard", set_dialect},
+    {"timezone", TypeId::kText, "UTC", set_time_zone},
+    {"cairo.live.view.enabled", TypeId::kBoolean, "true",
+     [](Execution& run, const Value& value) {
+       run.database.live_settings().enabled = value.as_boolean();
+       return Status();
+     }},
+    {"cairo.live.view.in.memory.max", TypeId::kInterval, "1h", set_in_memory_max},
+    {"live.view.refresh.worker.count", TypeId::kInt64, "1", set_workers},
+}};
+
+Result<Value> value_for(Execution& run, const Setting& setting, const ast::Expr& expr) {
+  if (expr.kind == ast::ExprKind::kDefault && !setting.initial.empty())
+    return cast_value(Value::text(setting.initial), setting.type);
+  TRY_ASSIGN(Expression bound, bind_standalone(run.binding, expr, "SET"));
+  TRY_ASSIGN(bound, convert(run.binding, std::move(bound), setting.type));
+  TRY_ASSIGN(const Value value, evaluate_once(run.runtime, bound));
+  if (value.is_null()) return fail(ErrorCode::kInvalid, "a setting cannot be NULL");
+  return value;
+}
+
+}  // namespace
+
+Status execute(Execution& run, const ast::Set& statement) {
+  const auto* setting = std::ranges::find(kSettings, statement.name.text, &Setting::name);
+  if (setting == kSettings.end()) {
+    std::vector<std::string_view> names;
+    for (const Setting& known : kSettings) names.push_back(known.name);
+    return fail(ErrorCode::kNotFound, "unknown setting ", excerpt(statement.name.text))
+        .at(statement.name.span)
+        .with_hint(did_you_mean(statement.name.text, names));
+  }
+  TRY_ASSIGN(const Value value, located(value_for(run, *setting, statement.value), statement.value.span));
+  return located(setting->apply(run, value), statement.value.span);
+}
+
+}  // namespace freshet

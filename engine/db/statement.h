@@ -1,0 +1,37 @@
+#pragma once
+
+#include "db/execution.h"
+
+namespace freshet {
+
+// A parsed statement with its parameters.
+class Statement {
+ public:
+  Statement(std::shared_ptr<Session> session, std::string text, ast::Statement tree, size_t parameters)
+      : session_(std::move(session)),
+        text_(std::move(text)),
+        tree_(std::move(tree)),
+        parameters_(parameters) {}
+
+  const std::string& text() const { return text_; }
+  Span span() const { return tree_.span; }
+  size_t parameter_count() const { return parameters_.size(); }
+  void bind(size_t index, const Value& value) { parameters_[index] = value; }
+
+  // A write is done when this returns; a query has its snapshot. The execution must not outlive the
+  // statement.
+  Result<std::unique_ptr<Execution>> run();
+  // Ends a run, and keeps what it bound for the next.
+  void recycle(std::unique_ptr<Execution> execution);
+
+ private:
+  Status pass_parameters(Execution& execution) const;
+
+  std::shared_ptr<Session> session_;
+  std::string text_;
+  ast::Statement tree_;
+  std::vector<std::optional<Value>> parameters_;
+  std::unique_ptr<Execution> idle_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "base/pool.h"
+#include "base/records.h"
+#include "column/key_table.h"
+#include "function/evaluator.h"
+
+namespace freshet {
+
+// A record of state for each key, as grouping and windows need.
+class KeyedStates {
+ public:
+  KeyedStates(Runtime& runtime, std::span<const Expression> keys, size_t record_bytes)
+      : expressions_(runtime, keys),
+        table_(runtime.memory, types_of(keys)),
+        records_(runtime.memory, record_bytes),
+        pool_(runtime.memory),
+        row_records_(runtime.memory) {}
+
+  KeyTable& keys() { return table_; }
+  Pool& pool() { return pool_; }
+  char* record(uint32_t id) const { return records_[id]; }
+
+  // Each row's key id; a new key gets an empty record. Valid until the next call.
+  Result<Selection> intern(const Batch& input) {
+    TRY_ASSIGN(const Batch keys, expressions_.evaluate(input));
+    TRY_ASSIGN(const Selection ids, table_.intern(keys.columns, keys.rows));
+    TRY_ALLOC(records_.extend_to(table_.size()));
+    return ids;
+  }
+
+  // Each row's key id, or KeyTable::kAbsent.
+  Result<Selection> find(const Batch& input) {
+    TRY_ASSIGN(const Batch keys, expressions_.evaluate(input));
+    return table_.find(keys.columns, keys.rows);
+  }
+
+  // The records of these ids. Valid until the next call.
+  Result<char**> records(Selection ids) {
+    TRY_ALLOC(row_records_.resize(ids.size()));
+    char** records = row_records_.data();
+    for (size_t i = 0; i < ids.size(); ++i) records[i] = records_[ids[i]];
+    return records;
+  }
+
+ private:
+  Evaluator expressions_;
+  KeyTable table_;
+  Records records_;
+  Pool pool_;
+  Buffer<char*> row_records_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "function/evaluator.h"
+#include "plan/plan.h"
+
+namespace freshet {
+
+// A step of a running plan. Batches are pushed into it, and then it is drained; a source is only drained.
+// A batch that it gives is valid until its next call. It serves run after run, keeping its small buffers.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  // Starts a run. The database's publishing lock is held, so this only takes snapshots.
+  virtual void open() {}
+  // Takes some rows, and gives what follows from them at once.
+  virtual Result<Batch> push(const Batch& /*input*/) { return Batch{}; }
+  // After the last input: the next of the rows that it held back, or none when it has no more.
+  virtual Result<Batch> drain() { return Batch{}; }
+  // Whether more input would make no difference.
+  virtual bool satisfied() const { return false; }
+  // Ends a run, at any point, and lets go of what grew with the data.
+  virtual void close() {}
+};
+
+using OperatorPtr = std::unique_ptr<Operator>;
+
+// Each takes the plan whose step is of its kind. The runtime must outlive the operator; the plan need not.
+OperatorPtr make_scan(Runtime& runtime, const Plan& plan);
+OperatorPtr make_values(Runtime& runtime, const Plan& plan);
+OperatorPtr make_series(Runtime& runtime, const Plan& plan);
+OperatorPtr make_system_scan(Runtime& runtime, const Plan& plan);
+OperatorPtr make_filter(Runtime& runtime, const Plan& plan);
+OperatorPtr make_projection(Runtime& runtime, const Plan& plan);
+OperatorPtr make_limit(Runtime& runtime, const Plan& plan);
+OperatorPtr make_group(Runtime& runtime, const Plan& plan);
+OperatorPtr make_sort(Runtime& runtime, const Plan& plan);
+OperatorPtr make_streaming_windows(Runtime& runtime, const Plan& plan);
+OperatorPtr make_sorted_window(Runtime& runtime, const Plan& plan);
+
+}  // namespace freshet

@@ -1,0 +1,84 @@
+// ORDER BY. Under a LIMIT it holds only about twice the rows that are needed.
+#include "exec/operator.h"
+
+namespace freshet {
+namespace {
+
+class Sort final : public Operator {
+ public:
+  Sort(Runtime& runtime, const Plan& plan)
+      : memory_(runtime.memory),
+        step_(*plan.as<SortStep>()),
+        types_(types_of(plan.fields)),
+        needed_(runtime, step_.needed),
+        held_(memory_, types_),
+        order_(memory_),
+        output_(memory_, types_) {}
+
+  Result<Batch> push(const Batch& input) override {
+    TRY_ALLOC(held_.append(input));
+    if (step_.needed.empty()) return Batch{};
+    TRY_ASSIGN(const uint64_t needed, rows_needed());
+    if (held_.rows() / 2 <= std::max<uint64_t>(needed, kBatchRows / 4)) return Batch{};
+    TRY(sort());
+    // Back in arrival order, on which ties depend.
+    order_.truncate(static_cast<size_t>(needed));
+    std::ranges::sort(order_);
+    Chunk best(memory_, types_);
+    TRY_ALLOC(best.append(held_.batch(), order_));
+    held_ = std::move(best);
+    return Batch{};
+  }
+
+  Result<Batch> drain() override {
+    if (!std::exchange(sorted_, true)) TRY(sort());
+    const size_t rows = std::min(kBatchRows, order_.size() - given_);
+    output_.clear();
+    TRY_ALLOC(output_.append(held_.batch(), Selection(order_).subspan(given_, rows)));
+    given_ += rows;
+    return output_.batch();
+  }
+
+  void close() override {
+    held_ = Chunk(memory_, types_);
+    order_.release();
+    sorted_ = false;
+    given_ = 0;
+  }
+
+ private:
+  Result<uint64_t> rows_needed() {
+    TRY_ASSIGN(const Batch parts, needed_.evaluate({{}, 1}));
+    uint64_t total = 0;
+    for (const Vector& part : parts.columns) {
+      if (part.is_null(0) || part.values<int64_t>()[0] < 0) return UINT64_MAX;
+      total += static_cast<uint64_t>(part.values<int64_t>()[0]);
+    }
+    return total;
+  }
+
+  Status sort() {
+    const Batch rows = held_.batch();
+    std::vector<SortColumn> columns;
+    for (const SortKey& key : step_.keys)
+      columns.push_back({rows.columns[key.expression.index], key.direction});
+    TRY_ALLOC(sort_rows(columns, rows.rows, step_.reverse_ties, order_));
+    return {};
+  }
+
+  Memory& memory_;
+  SortStep step_;
+  std::vector<Type> types_;
+  Evaluator needed_;
+  Chunk held_;
+  Buffer<uint32_t> order_;
+  bool sorted_ = false;
+  size_t given_ = 0;
+  Chunk output_;
+};
+
+}  // namespace
+
+OperatorPtr make_sort(Runtime& runtime, const Plan& plan) { return std::make_unique<Sort>(runtime, plan); }
+
+}  // namespace freshet

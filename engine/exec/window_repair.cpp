@@ -1,0 +1,241 @@
+#include "exec/window_repair.h"
+
+namespace freshet {
+
+WindowRepair::WindowRepair(Runtime& runtime, WindowProgram& program)
+    : program_(program),
+      reach_(runtime, program.plan().windows),
+      marked_(runtime.memory),
+      slot_of_key_(runtime.memory),
+      active_(runtime.memory),
+      spares_(runtime.memory),
+      selection_(runtime.memory),
+      slots_(runtime.memory),
+      records_(runtime.memory),
+      unwanted_(runtime.memory),
+      of_keys_(runtime.memory, program.shape().types),
+      passed_(runtime.memory, program.shape().types),
+      replayed_(runtime.memory, program.shape().types),
+      results_(runtime.memory, program.plan().output_shape().types) {
+  const auto partition = program.plan().partition();
+  for (size_t i = 0; i < partition.size(); ++i) {
+    if (!partition[i].is_column()) continue;
+    plain_keys_.push_back(i);
+    key_columns_.push_back(program.columns()[partition[i].index]);
+  }
+}
+
+// Keeps the spans in order. When there is one too many, the two that are closest become one.
+void WindowRepair::MarkedKey::add_time(int64_t time) {
+  uint32_t at = span_count;
+  while (at > 0 && spans[at - 1].first > time) --at;
+  if (at > 0 && spans[at - 1].last >= time) return;
+  for (uint32_t i = span_count++; i > at; --i) spans[i] = spans[i - 1];
+  spans[at] = {time, time};
+  if (span_count <= kMaxSpans) return;
+  const auto gap_after = [&](size_t i) { return spans[i + 1].first - spans[i].last; };
+  size_t closest = 0;
+  for (size_t i = 1; i < kMaxSpans; ++i) closest = gap_after(i) < gap_after(closest) ? i : closest;
+  spans[closest].last = spans[closest + 1].last;
+  for (size_t i = closest + 1; i < kMaxSpans; ++i) spans[i] = spans[i + 1];
+  --span_count;
+}
+
+bool WindowRepair::mark(uint32_t key, int64_t time) {
+  if (!is_marked(key)) {
+    MarkedKey marked{.key = key};
+    const Batch values = program_.states().keys().keys(key, 1);
+    vectors_.clear();
+    for (const size_t i : plain_keys_) vectors_.push_back(values.columns[i]);
+    fingerprint_keys(vectors_, 1, &marked.print);
+    if (!slot_of_key_.resize(program_.states().keys().size(), kNoSlot) || !marked_.push(marked)) return false;
+    slot_of_key_[key] = static_cast<uint32_t>(marked_.size() - 1);
+  }
+  marked_[slot_of_key_[key]].add_time(time);
+  return true;
+}
+
+Status WindowRepair::run(const RowSet& history, RowSet& output) {
+  TRY_ALLOC(spares_.resize(marked_.size() * program_.state_bytes(), 0) && active_.reserve(marked_.size()));
+  while (std::ranges::any_of(marked_,
+                             [](const MarkedKey& marked) { return marked.current < marked.span_count; })) {
+    TRY(find_starts(history));
+    TRY(replay(history, output));
+  }
+  for (const MarkedKey& marked : marked_) slot_of_key_[marked.key] = kNoSlot;
+  marked_.release();
+  spares_.release();
+  active_.release();
+  return {};
+}
+
+// Walks back from each key's next span, and sets where its replay starts.
+Status WindowRepair::find_starts(const RowSet& history) {
+  active_.clear();
+  for (uint32_t slot = 0; slot < marked_.size(); ++slot) {
+    MarkedKey& marked = marked_[slot];
+    marked.active = marked.current < marked.span_count;
+    if (!marked.active) continue;
+    marked.replay_from = marked.spans[marked.current].first;
+    marked.scan = {program_.plan().start_time, marked.replay_from - 1};
+    marked.walk = {};
+    active_.push_reserved(slot);
+  }
+  const TimeRange range = scan_range();
+  const auto segments = history.segments();
+  for (size_t i = std::min(history.segments_before(end_of(range.last)) + 1, segments.size()); i-- > 0;) {
+    if (active_.empty() || segments[i]->last().time < range.first) break;
+    TRY_ASSIGN(const Batch rows, active_rows(*segments[i], range));
+    if (rows.rows == 0) continue;
+    TRY(reach_.look_at(rows));
+    const int64_t* times = program_.shape().positions(rows).times;
+    for (size_t row = rows.rows; row-- > 0;) {
+      MarkedKey& marked = marked_[slots_[row]];
+      if (!marked.active || times[row] > marked.scan.last) continue;
+      marked.replay_from = times[row];
+      marked.active = !reach_.step(marked.walk, row, times[row]);
+    }
+  }
+  return {};
+}
+
+Status WindowRepair::replay(const RowSet& history, RowSet& output) {
+  active_.clear();
+  for (uint32_t slot = 0; slot < marked_.size(); ++slot) {
+    MarkedKey& marked = marked_[slot];
+    marked.active = marked.current < marked.span_count;
+    if (!marked.active) continue;
+    marked.scan = {marked.replay_from, program_.last_of(program_.states().record(marked.key)).time};
+    marked.walk = {};
+    active_.push_reserved(slot);
+  }
+  const TimeRange range = scan_range();
+  for (const Ref<Segment>& segment :
+       history.segments().subspan(history.segments_before(start_of(range.first)))) {
+    if (active_.empty() || segment->first().time > range.last) break;
+    TRY_ASSIGN(const Batch rows, active_rows(*segment, range));
+    if (rows.rows != 0) TRY(replay_rows(rows));
+    if (results_.rows() < kBatchRows) continue;
+    TRY(output.edit({}, results_.batch()));
+    results_.clear();
+  }
+  TRY(output.edit({}, results_.batch()));
+  results_.clear();
+  finish_replay();
+  return {};
+}
+
+Status WindowRepair::replay_rows(const Batch& rows) {
+  TRY(reach_.look_at(rows));
+  const int64_t* times = program_.shape().positions(rows).times;
+  selection_.clear();
+  records_.clear();
+  unwanted_.clear();
+  TRY_ALLOC(selection_.reserve(rows.rows) && records_.reserve(rows.rows) && unwanted_.reserve(rows.rows));
+  for (uint32_t row = 0; row < rows.rows; ++row) {
+    MarkedKey& marked = marked_[slots_[row]];
+    if (!marked.active || times[row] < marked.scan.first) continue;
+    selection_.push_reserved(row);
+    records_.push_reserved(spare(slots_[row]));
+    unwanted_.push_reserved(follow(marked, row, times[row]) ? 0 : 1);
+  }
+  if (selection_.empty()) return {};
+  TRY_ASSIGN(const Batch chosen, pick_rows(rows, selection_, replayed_));
+  TRY_ASSIGN(const Batch results, program_.advance(chosen, records_.data(), unwanted_.data()));
+  counts_.rows_replayed += results.rows;
+  if (results.rows != 0) TRY_ALLOC(results_.append(results));
+  return {};
+}
+
+// Passes one of the key's rows. False for a row that only warms the state up.
+bool WindowRepair::follow(MarkedKey& marked, size_t row, int64_t time) const {
+  if (time < marked.spans[marked.current].first) return false;
+  while (marked.current + 1 < marked.span_count && time >= marked.spans[marked.current + 1].first) {
+    ++marked.current;
+    marked.walk = {};
+  }
+  if (time > marked.spans[marked.current].last && reach_.step(marked.walk, row, time)) {
+    marked.active = false;
+    ++marked.current;
+  }
+  return true;
+}
+
+// A key that is still active has run out of rows.
+void WindowRepair::finish_replay() {
+  for (size_t slot = 0; slot < marked_.size(); ++slot) {
+    MarkedKey& marked = marked_[slot];
+    if (marked.active) {
+      std::swap_ranges(spare(slot), spare(slot + 1), program_.states().record(marked.key));
+      marked.current = marked.span_count;
+    }
+    program_.release(spare(slot));
+  }
+}
+
+TimeRange WindowRepair::scan_range() const {
+  TimeRange range{INT64_MAX, INT64_MIN};
+  for (const uint32_t slot : active_) {
+    range = {std::min(range.first, marked_[slot].scan.first), std::max(range.last, marked_[slot].scan.last)};
+  }
+  return range;
+}
+
+// Drops the finished keys that it meets from the active list.
+Result<bool> WindowRepair::may_hold_active(const Segment& segment) {
+  const KeyFilter* filter = nullptr;
+  for (size_t i = active_.size(); i-- > 0;) {
+    const MarkedKey& marked = marked_[active_[i]];
+    if (!marked.active) {
+      active_[i] = active_.back();
+      active_.truncate(active_.size() - 1);
+      continue;
+    }
+    if (marked.scan.last < segment.first().time || marked.scan.first > segment.last().time) continue;
+    if (key_columns_.empty()) return true;
+    if (filter == nullptr) {
+      TRY_ASSIGN(filter, segment.key_filter(key_columns_));
+    }
+    if (filter->may_hold(marked.print)) return true;
+  }
+  return false;
+}
+
+// The segment's rows within the range that pass the filter and belong to an active key.
+Result<Batch> WindowRepair::active_rows(const Segment& segment, TimeRange range) {
+  TRY_ASSIGN(const bool worth_reading, may_hold_active(segment));
+  if (!worth_reading) return Batch{};
+  const Positions positions = segment.positions();
+  const size_t first = positions.count_before(start_of(range.first));
+  const size_t end = positions.count_before(end_of(range.last));
+  if (first >= end) return Batch{};
+  counts_.rows_scanned += end - first;
+  segment.view(program_.columns(), first, vectors_);
+  Batch rows{vectors_, end - first};
+  // The keys narrow the rows the most, but one that is computed may fail on a row that the filter drops.
+  if (program_.plan().filter && plain_keys_.size() == program_.plan().partition().size()) {
+    TRY_ASSIGN(rows, keep_active(rows, of_keys_));
+  }
+  if (rows.rows != 0) {
+    TRY_ASSIGN(rows, program_.filter(rows));
+  }
+  return rows.rows == 0 ? rows : keep_active(rows, passed_);
+}
+
+Result<Batch> WindowRepair::keep_active(const Batch& rows, Chunk& scratch) {
+  TRY_ASSIGN(const Selection keys, program_.states().find(rows));
+  selection_.clear();
+  slots_.clear();
+  TRY_ALLOC(selection_.reserve(rows.rows) && slots_.reserve(rows.rows));
+  const std::span<const uint32_t> slot_of_key = slot_of_key_;
+  for (uint32_t row = 0; row < keys.size(); ++row) {
+    const uint32_t slot = keys[row] < slot_of_key.size() ? slot_of_key[keys[row]] : kNoSlot;
+    if (slot == kNoSlot || !marked_[slot].active) [[likely]]
+      continue;
+    selection_.push_reserved(row);
+    slots_.push_reserved(slot);
+  }
+  return pick_rows(rows, selection_, scratch);
+}
+
+}  // namespace freshet

@@ -1,0 +1,88 @@
+// Puts windows right after rows that were late, changed or deleted.
+//
+// A key whose history changed is marked with the times at which it did. A repair walks back through the
+// stored rows until it has enough to rebuild the key's state, and replays forwards through a spare state,
+// storing the new results, until the change is out of reach. If the key's rows run out first, the spare
+// state becomes the key's own; otherwise its own never saw a row that mattered. All marked keys share the
+// two scans, which skip every segment that holds none of them.
+#pragma once
+
+#include "exec/window_program.h"
+#include "exec/window_reach.h"
+#include "storage/scanner.h"
+
+namespace freshet {
+
+struct RepairCounts {
+  uint64_t rows_scanned = 0;
+  uint64_t rows_replayed = 0;  // whose results were computed again
+};
+
+class WindowRepair {
+ public:
+  WindowRepair(Runtime& runtime, WindowProgram& program);
+
+  // The stored columns that key filters cover: the keys that are plain columns.
+  std::span<const size_t> key_columns() const { return key_columns_; }
+  const RepairCounts& counts() const { return counts_; }
+
+  bool is_needed() const { return !marked_.empty(); }
+  bool is_marked(uint32_t key) const { return key < slot_of_key_.size() && slot_of_key_[key] != kNoSlot; }
+  [[nodiscard]] bool mark(uint32_t key, int64_t time);
+
+  // Repairs every marked key from `history`, and stores the results in `output`.
+  Status run(const RowSet& history, RowSet& output);
+
+ private:
+  static constexpr uint32_t kNoSlot = UINT32_MAX;
+  // Changes of one key that are far apart are repaired apart, up to this many.
+  static constexpr size_t kMaxSpans = 4;
+
+  struct MarkedKey {
+    uint32_t key = 0;
+    uint32_t span_count = 0;
+    uint32_t current = 0;  // the first span that is not repaired yet
+    bool active = false;   // in the scan under way
+    uint64_t print = 0;
+    std::array<TimeRange, kMaxSpans + 1> spans;
+    TimeRange scan;  // where that scan may find its rows
+    int64_t replay_from = 0;
+    WindowReach::Walk walk;
+
+    void add_time(int64_t time);
+  };
+
+  Status find_starts(const RowSet& history);
+  Status replay(const RowSet& history, RowSet& output);
+  Status replay_rows(const Batch& rows);
+  bool follow(MarkedKey& marked, size_t row, int64_t time) const;
+  void finish_replay();
+  TimeRange scan_range() const;
+  Result<bool> may_hold_active(const Segment& segment);
+  Result<Batch> active_rows(const Segment& segment, TimeRange range);
+  Result<Batch> keep_active(const Batch& rows, Chunk& scratch);
+  char* spare(size_t slot) { return spares_.data() + (slot * program_.state_bytes()); }
+
+  WindowProgram& program_;
+  WindowReach reach_;
+  std::vector<size_t> plain_keys_;  // by place in the partition
+  std::vector<size_t> key_columns_;
+  RepairCounts counts_;
+
+  Buffer<MarkedKey> marked_;
+  Buffer<uint32_t> slot_of_key_;
+  Buffer<uint32_t> active_;  // slots; some may have finished
+  Buffer<char> spares_;
+
+  std::vector<Vector> vectors_;
+  Buffer<uint32_t> selection_;
+  Buffer<uint32_t> slots_;  // of the rows that active_rows() gave
+  Buffer<char*> records_;
+  Buffer<uint8_t> unwanted_;
+  Chunk of_keys_;
+  Chunk passed_;
+  Chunk replayed_;
+  Chunk results_;
+};
+
+}  // namespace freshet

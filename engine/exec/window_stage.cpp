@@ -1,0 +1,111 @@
+#include "exec/window_stage.h"
+
+namespace freshet {
+
+WindowStage::WindowStage(Runtime& runtime, WindowStagePlan plan, const RowShape& input)
+    : program_(runtime, std::move(plan), input),
+      repair_(runtime, program_),
+      input_time_column_(*input.time_column),
+      on_time_rows_(runtime.memory),
+      on_time_(runtime.memory, program_.shape().types) {}
+
+Result<Delta> WindowStage::update(const Delta& delta, const RowSet& input, RowSet& output,
+                                  const InterruptFlag* interrupt) {
+  if (!repair_.key_columns().empty()) TRY(input.index_keys(repair_.key_columns()));
+  Result<Delta> made = follow(delta, input, output, interrupt);
+  newest_time_ = input.rows() == 0 ? INT64_MIN : input.segments().back()->last().time;
+  counts_.repair = repair_.counts();
+  return made;
+}
+
+Result<Delta> WindowStage::follow(const Delta& delta, const RowSet& input, RowSet& output,
+                                  const InterruptFlag* interrupt) {
+  // The usual commit adds a few rows on time, which is one edit and needs no draft.
+  change_ = {};
+  const bool only_adds = delta.change != nullptr && delta.change->removed.rows == 0;
+  if (only_adds) {
+    TRY_ASSIGN(change_.added, take_added(delta.change->added));
+    if (!repair_.is_needed()) {
+      TRY(output.edit({}, change_.added));
+      return Delta{&change_, {}};
+    }
+  }
+
+  RowSet draft = output;
+  TRY(draft.edit({}, change_.added));
+  for (ChangeFeed feed(delta, input); !only_adds;) {
+    if (interrupt != nullptr) TRY(check_interrupt(*interrupt));
+    TRY_ASSIGN(const Change* change, feed.next());
+    if (change == nullptr) break;
+    TRY(take_removed(change->removed, draft));
+    TRY_ASSIGN(const Batch added, take_added(change->added));
+    TRY(draft.edit({}, added));
+  }
+  if (repair_.is_needed()) TRY(repair_.run(input, draft));
+  return Delta{nullptr, std::exchange(output, std::move(draft))};
+}
+
+Status WindowStage::take_removed(const Batch& stored, RowSet& output) {
+  if (stored.rows == 0) return {};
+  TRY_ASSIGN(const Batch rows, program_.admit(stored));
+  if (rows.rows == 0) return {};
+  const Positions positions = program_.shape().positions(rows);
+  TRY_ASSIGN(const Selection keys, program_.states().intern(rows));
+  for (size_t row = 0; row < rows.rows; ++row) TRY_ALLOC(repair_.mark(keys[row], positions.times[row]));
+  return output.edit(positions, {});
+}
+
+void WindowStage::count_early(const Batch& stored) {
+  const auto* times = stored.columns[input_time_column_].values<int64_t>();
+  for (size_t row = 0; newest_time_ && row < stored.rows && times[row] < program_.plan().start_time; ++row) {
+    ++(times[row] < *newest_time_ ? counts_.early_and_late : counts_.early_in_order);
+  }
+}
+
+// Gives the output of the rows that are on time.
+Result<Batch> WindowStage::take_added(const Batch& stored) {
+  if (stored.rows == 0) return Batch{};
+  count_early(stored);
+  TRY_ASSIGN(Batch rows, program_.admit(stored));
+  if (rows.rows == 0) return Batch{};
+  TRY_ASSIGN(const Selection keys, program_.states().intern(rows));
+  TRY_ASSIGN(char** records, program_.states().records(keys));
+  TRY_ASSIGN(const size_t on_time, set_aside_late(program_.shape().positions(rows), keys, records));
+  if (on_time == 0) return Batch{};
+  if (on_time < rows.rows) {
+    TRY_ASSIGN(rows, pick_rows(rows, on_time_rows_, on_time_));
+  }
+  return program_.advance(rows, records);
+}
+
+// A row is late if its key has had a later one, or awaits repair. Returns how many are on time; if that is
+// not all, it lists them and moves their records to the front.
+Result<size_t> WindowStage::set_aside_late(const Positions& positions, Selection keys, char** records) {
+  size_t row = 0;
+  for (const size_t end = repair_.is_needed() ? 0 : keys.size(); row < end; ++row) {
+    Position& last = program_.last_of(records[row]);
+    const Position position{positions.times[row], positions.ids[row]};
+    if (position <= last && last.id != 0) [[unlikely]]
+      break;
+    last = position;
+  }
+  if (row == keys.size()) return row;
+
+  TRY_ALLOC(select_where(row, on_time_rows_, [](size_t) { return true; }) &&
+            on_time_rows_.reserve(keys.size()));
+  for (; row < keys.size(); ++row) {
+    Position& last = program_.last_of(records[row]);
+    const bool is_last = last.id == 0 || positions[row] > last;
+    if (is_last) last = positions[row];
+    counts_.late += is_last ? 0 : 1;
+    if (is_last && !repair_.is_marked(keys[row])) {
+      records[on_time_rows_.size()] = records[row];
+      on_time_rows_.push_reserved(static_cast<uint32_t>(row));
+    } else {
+      TRY_ALLOC(repair_.mark(keys[row], positions.times[row]));
+    }
+  }
+  return on_time_rows_.size();
+}
+
+}  // namespace freshet

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "exec/pipeline.h"
+#include "exec/window_repair.h"
+#include "storage/change_feed.h"
+
+namespace freshet {
+
+struct StageCounts {
+  // Rows that came after a later row of their key.
+  uint64_t late = 0;
+  // Rows that came after the stage was built, with a time before its start.
+  uint64_t early_in_order = 0;
+  uint64_t early_and_late = 0;
+  RepairCounts repair;
+};
+
+// Keeps streaming windows over stored rows up to date. Each output row has the position of its input row.
+class WindowStage {
+ public:
+  WindowStage(Runtime& runtime, WindowStagePlan plan, const RowShape& input);
+
+  RowShape output_shape() const { return program_.plan().output_shape(); }
+  const StageCounts& counts() const { return counts_; }
+
+  // Takes what led up to `input`, brings `output` in line, and returns what led up to that, which is valid
+  // until the next call. If it fails, `output` is as it was, and the stage is of no more use.
+  Result<Delta> update(const Delta& delta, const RowSet& input, RowSet& output,
+                       const InterruptFlag* interrupt);
+
+ private:
+  Result<Delta> follow(const Delta& delta, const RowSet& input, RowSet& output,
+                       const InterruptFlag* interrupt);
+  void count_early(const Batch& stored);
+  Status take_removed(const Batch& stored, RowSet& output);
+  Result<Batch> take_added(const Batch& stored);
+  Result<size_t> set_aside_late(const Positions& positions, Selection keys, char** records);
+
+  WindowProgram program_;
+  WindowRepair repair_;
+  StageCounts counts_;
+  size_t input_time_column_;
+  // The greatest time that the input has had; none while the stage is being built.
+  std::optional<int64_t> newest_time_;
+  Buffer<uint32_t> on_time_rows_;
+  Chunk on_time_;
+  Change change_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,167 @@
+#include "exec/window_stream.h"
+
+#include "base/ring.h"
+#include "exec/keyed_states.h"
+#include "exec/operator.h"
+
+namespace freshet {
+namespace {
+
+// The rows that a key has had.
+using RowsState = int64_t;
+
+struct RangeState {
+  // Of the rows in the frame, then of those that wait to enter it.
+  [[no_unique_address]] Ring<int64_t> times;
+  uint32_t entered;
+};
+
+struct AnchorState {
+  int64_t value;
+  int64_t is_null;
+};
+
+bool is_range(const Frame& frame) { return frame.mode == ast::Frame::Mode::kRange && !frame.is_running(); }
+
+size_t own_state_bytes(const Window& window) {
+  if (window.anchor) return sizeof(AnchorState);
+  if (window.frame.is_running()) return 0;
+  return is_range(window.frame) ? (sizeof(RangeState) + 7) / 8 * 8 : sizeof(RowsState);
+}
+
+void move_rows_frames(const Frame& frame, const States& states, FrameMove* moves) {
+  const int64_t nearest = -frame.end.offset;
+  // In a frame that ends before it starts, each row leaves as it enters.
+  const int64_t farthest = frame.start.unbounded ? INT64_MAX : std::max(-frame.start.offset, nearest - 1);
+  for (size_t row = 0; row < states.rows; ++row) {
+    const int64_t earlier = states.at<RowsState>(row)++;
+    moves[row] = {earlier >= nearest ? 1U : 0U, earlier > farthest ? 1U : 0U};
+  }
+}
+
+bool move_range_frames(const Frame& frame, const States& states, const int64_t* times, FrameMove* moves) {
+  const int64_t nearest = -frame.end.offset;
+  const int64_t farthest = frame.start.unbounded ? INT64_MAX : -frame.start.offset;
+  for (size_t row = 0; row < states.rows; ++row) {
+    auto& state = states.at<RangeState>(row);
+    const int64_t now = times[row];
+    if (!state.times.push(now, states.pool)) return false;
+    uint32_t entered = nearest == 0 ? state.times.size() : state.entered;
+    while (entered < state.times.size() && now - state.times[entered] >= nearest) ++entered;
+    uint32_t leaving = 0;
+    for (; leaving < entered && now - state.times.front() > farthest; ++leaving) state.times.pop_front();
+    moves[row] = {entered - state.entered, leaving};
+    state.entered = entered - leaving;
+  }
+  return true;
+}
+
+// A key's first row may count as a reset or not: its state is empty either way.
+void find_resets(const Vector& anchors, const States& states, uint8_t* resets) {
+  for (size_t row = 0; row < states.rows; ++row) {
+    const AnchorState now =
+        anchors.is_null(row) ? AnchorState{0, 1} : AnchorState{anchors.values<int64_t>()[row], 0};
+    const AnchorState before = std::exchange(states.at<AnchorState>(row), now);
+    resets[row] = before.value != now.value || before.is_null != now.is_null ? 1 : 0;
+  }
+}
+
+class StreamingWindows final : public Operator {
+ public:
+  StreamingWindows(Runtime& runtime, const WindowStep& step)
+      : runtime_(runtime), partition_(step.windows[0].partition), stream_(runtime, step.windows) {}
+
+  Result<Batch> push(const Batch& input) override {
+    if (!states_) states_.emplace(runtime_, partition_, stream_.state_bytes());
+    TRY_ASSIGN(const Selection ids, states_->intern(input));
+    TRY_ASSIGN(char** records, states_->records(ids));
+    output_.assign(input.columns.begin(), input.columns.end());
+    TRY(stream_.advance(input, records, states_->pool(), nullptr, output_));
+    return Batch{output_, input.rows};
+  }
+
+  void close() override { states_.reset(); }
+
+ private:
+  Runtime& runtime_;
+  std::vector<Expression> partition_;
+  WindowStream stream_;
+  std::optional<KeyedStates> states_;
+  std::vector<Vector> output_;
+};
+
+}  // namespace
+
+WindowStream::WindowStream(Runtime& runtime, std::span<const Window> windows)
+    : moves_(runtime.memory), resets_(runtime.memory), zeros_(runtime.memory) {
+  windows_.reserve(windows.size());
+  for (const Window& window : windows) {
+    RunningWindow& running = windows_.emplace_back(RunningWindow{window.frame, {}, state_bytes_, {}, {}});
+    state_bytes_ += own_state_bytes(window);
+    if (window.by_time) running.time_column = window.order[0].expression.index;
+    if (window.anchor) running.anchor.emplace(runtime, *window.anchor);
+    for (const StatefulExpression& call : window.calls) {
+      running.calls.push_back({call.function.function, state_bytes_, call.span,
+                               Evaluator(runtime, call.inputs),
+                               Column(runtime.memory, call.function.result)});
+      state_bytes_ += call.function.function->window_state_bytes();
+    }
+  }
+}
+
+Status WindowStream::advance(const Batch& input, char* const* records, Pool& pool, const uint8_t* unwanted,
+                             std::vector<Vector>& results) {
+  for (RunningWindow& window : windows_) {
+    WindowRows rows{.states = {records, window.offset, input.rows, pool}, .unwanted = unwanted};
+    TRY(prepare(window, input, rows));
+    for (RunningCall& call : window.calls) {
+      TRY_ASSIGN(const Batch arguments, call.inputs.evaluate(input));
+      rows.states.offset = call.offset;
+      rows.arguments = arguments.columns;
+      call.results.clear();
+      TRY(located(call.function->advance(rows, call.results), call.span));
+      results.push_back(call.results.vector());
+    }
+  }
+  return {};
+}
+
+// Works out what all of the window's functions share: the order, the resets and the frame's moves.
+Status WindowStream::prepare(RunningWindow& window, const Batch& input, WindowRows& rows) {
+  if (window.time_column) {
+    rows.order = input.columns[*window.time_column].values<int64_t>();
+  } else {
+    TRY_ALLOC(zeros_.resize(input.rows, 0));
+    rows.order = zeros_.data();
+  }
+  if (window.anchor) {
+    TRY_ASSIGN(const Batch anchors, window.anchor->evaluate(input));
+    TRY_ALLOC(resets_.resize(input.rows));
+    find_resets(anchors.columns[0], rows.states, resets_.data());
+    rows.resets = resets_.data();
+  } else if (!window.frame.is_running()) {
+    TRY_ALLOC(moves_.resize(input.rows));
+    if (is_range(window.frame)) {
+      TRY_ALLOC(move_range_frames(window.frame, rows.states, rows.order, moves_.data()));
+    } else {
+      move_rows_frames(window.frame, rows.states, moves_.data());
+    }
+    rows.moves = moves_.data();
+  }
+  return {};
+}
+
+void WindowStream::release(char* record, Pool& pool) const {
+  for (const RunningWindow& window : windows_) {
+    if (is_range(window.frame)) reinterpret_cast<RangeState*>(record + window.offset)->times.release(pool);
+    for (const RunningCall& call : window.calls)
+      call.function->release_window_state(record + call.offset, pool);
+  }
+  std::memset(record, 0, state_bytes_);
+}
+
+OperatorPtr make_streaming_windows(Runtime& runtime, const Plan& plan) {
+  return std::make_unique<StreamingWindows>(runtime, *plan.as<WindowStep>());
+}
+
+}  // namespace freshet

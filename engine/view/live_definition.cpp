@@ -1,0 +1,98 @@
+#include "view/live_definition.h"
+
+#include "plan/optimizer.h"
+#include "plan/query_binder.h"
+#include "plan/window_binder.h"
+#include "time/format.h"
+#include "time/parse.h"
+#include "view/live_rules.h"
+
+namespace freshet {
+namespace {
+
+constexpr int64_t kShortestFlush = 100 * kMicrosPerMilli;
+
+int64_t micros_of(const ast::Duration& duration) {
+  return micros_in(duration.count, duration.unit, duration.span).value_or(INT64_MAX);
+}
+
+std::string short_text(const ast::Duration& duration) {
+  return concat(duration.count, duration.unit == ast::TimeUnit::kMillisecond
+                                    ? "ms"
+                                    : ast::unit_name(duration.unit).substr(0, 1));
+}
+
+Status check_clauses(const ast::CreateLiveView& statement, const LiveSettings& settings) {
+  const auto refuse = [](Span span, const auto&... parts) {
+    return fail(ErrorCode::kInvalid, "live view ", parts...).at(span);
+  };
+  if (!settings.enabled)
+    return fail(ErrorCode::kUnsupported, "live views are disabled")
+        .with_hint("SET cairo.live.view.enabled = true");
+  if (settings.workers == 0)
+    return refuse({}, "refresh is disabled, set live.view.refresh.worker.count to a positive value");
+  const std::string limit =
+      concat("cairo.live.view.in.memory.max (", format_interval({.micros = settings.in_memory_max}), ")");
+  const int64_t flush = micros_of(statement.flush_every);
+  if (flush < kShortestFlush) return refuse(statement.flush_every.span, "FLUSH EVERY must be at least 100ms");
+  if (flush > settings.in_memory_max)
+    return refuse(statement.flush_every.span, "FLUSH EVERY must be at most ", limit);
+  if (const auto& in_memory = statement.in_memory) {
+    if (micros_of(*in_memory) < flush)
+      return refuse(in_memory->span, "IN MEMORY must be at least FLUSH EVERY");
+    if (micros_of(*in_memory) > settings.in_memory_max)
+      return refuse(in_memory->span, "IN MEMORY must be at most ", limit);
+  }
+  if (statement.partition_by && statement.partition_by->unit == ast::PartitionUnit::kNone) {
+    return refuse(statement.partition_by->span, "PARTITION BY NONE is not supported");
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string LiveDefinition::sql() const {
+  std::string start = quote(start_from.timestamp, '\'');
+  if (start_from.kind != ast::StartFrom::Kind::kTimestamp) start = start_time ? "NOW" : "BEGINNING";
+  return concat("CREATE LIVE VIEW ", quote(output->name, '\''), " FLUSH EVERY ", short_text(flush_every),
+                " IN MEMORY ", short_text(in_memory), " PARTITION BY ", partition_name(output->partition_by),
+                " START FROM ", start, " AS (\n", output->query_sql, "\n);");
+}
+
+Result<LiveDefinition> define_live_view(BindContext& context, const ast::CreateLiveView& statement,
+                                        std::string_view text, const LiveSettings& settings) {
+  TRY(check_clauses(statement, settings));
+  LiveDefinition view{.flush_every = statement.flush_every,
+                      .in_memory = statement.in_memory.value_or(statement.flush_every),
+                      .start_from = statement.start_from};
+  if (view.start_from.kind == ast::StartFrom::Kind::kNow) view.start_time = context.runtime.environment.now;
+  if (view.start_from.kind == ast::StartFrom::Kind::kTimestamp) {
+    TRY_ASSIGN(view.start_time, located(parse_timestamp(view.start_from.timestamp), view.start_from.span));
+  }
+  TRY_ASSIGN(view.base, check_live_syntax(*statement.query, context.catalog));
+  TRY_ASSIGN(view.plan, bind_query(context, *statement.query));
+  TRY(check_live_plan(view.plan, *view.base));
+  TRY(check_stored_fields(view.plan.fields, statement.query_text));
+  optimize(view.plan);
+  if (view.start_time) {
+    Plan* scan = &view.plan;
+    while (!scan->inputs.empty()) scan = scan->inputs.data();
+    scan->as<ScanStep>()->bounds.push_back(
+        {Expression::constant(Value::integer(*view.start_time, TypeId::kTimestamp))});
+  }
+  // Errors while it runs have no statement to point into.
+  view.plan.move_to({});
+
+  Relation& output = *(view.output = std::make_shared<Relation>());
+  output.name = statement.name.name.text;
+  output.kind = ast::ObjectKind::kLiveView;
+  output.fields = view.plan.fields;
+  output.time_column = output.find_column(view.base->fields[*view.base->time_column].name);
+  output.partition_by = statement.partition_by ? statement.partition_by->unit : view.base->partition_by;
+  output.query = statement.query;
+  output.query_sql = text_at(text, statement.query_text);
+  output.rows = RowSet(context.runtime.memory, RowShape::of(types_of(output.fields), output.time_column));
+  return view;
+}
+
+}  // namespace freshet

@@ -1,0 +1,46 @@
+#include "view/window_chain.h"
+
+#include <numeric>
+
+namespace freshet {
+
+WindowChain::WindowChain(Memory& memory, const Plan& plan, int64_t start_time, size_t output_time_column)
+    : account_(memory, Memory::kUnlimited), runtime_(account_) {
+  WindowStagePlan stage{.start_time = start_time};
+  std::vector<const Plan*> steps;  // the last first
+  const Plan* node = plan.inputs.data();
+  for (; node->as<WindowStep>() != nullptr; node = node->inputs.data()) steps.push_back(node);
+  if (const auto* filter = node->as<FilterStep>()) {
+    stage.filter = filter->condition;
+    node = node->inputs.data();
+  }
+  stage.columns = node->as<ScanStep>()->columns;
+  RowShape input = node->as<ScanStep>()->relation->rows.shape();
+
+  for (; steps.size() > 1; steps.pop_back()) {
+    stage.windows = steps.back()->as<WindowStep>()->windows;
+    stage.outputs = steps.back()->columns();
+    stage.output_time_column = *steps.back()->time_column;
+    stages_.push_back(std::make_unique<WindowStage>(runtime_, std::exchange(stage, {}), input));
+    input = stages_.back()->output_shape();
+    between_.emplace_back(account_, input);
+    stage.columns.resize(input.id_column());
+    std::iota(stage.columns.begin(), stage.columns.end(), 0);
+  }
+  if (!steps.empty()) stage.windows = steps.back()->as<WindowStep>()->windows;
+  stage.outputs = plan.as<ProjectStep>()->expressions;
+  stage.output_time_column = output_time_column;
+  stages_.push_back(std::make_unique<WindowStage>(runtime_, std::move(stage), input));
+}
+
+Status WindowChain::update(const Delta& delta, const RowSet& input, RowSet& output,
+                           const InterruptFlag* interrupt) {
+  Delta made;
+  for (size_t i = 0; i < stages_.size(); ++i) {
+    TRY_ASSIGN(made, stages_[i]->update(i == 0 ? delta : made, i == 0 ? input : between_[i - 1],
+                                        i < between_.size() ? between_[i] : output, interrupt));
+  }
+  return {};
+}
+
+}  // namespace freshet

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "exec/window_stage.h"
+
+namespace freshet {
+
+// Maintains a projection of streaming windows over a table. Each distinct partition is a stage, and each
+// stage but the last stores its output, so that the next can repair its own keys from that.
+class WindowChain {
+ public:
+  WindowChain(Memory& memory, const Plan& plan, int64_t start_time, size_t output_time_column);
+
+  // As WindowStage::update().
+  Status update(const Delta& delta, const RowSet& input, RowSet& output, const InterruptFlag* interrupt);
+
+  size_t state_bytes() const { return account_.used(); }
+  const WindowStage& first_stage() const { return *stages_.front(); }
+
+ private:
+  Memory account_;
+  Runtime runtime_;
+  std::vector<std::unique_ptr<WindowStage>> stages_;
+  std::vector<RowSet> between_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,137 @@
+// Reading a statement's rows.
+#include "format/arrow_writer.h"
+#include "result_handle.h"
+
+namespace {
+
+using freshet::Layout;
+using freshet::report;
+using freshet::report_misuse;
+using freshet::TypeId;
+using freshet::Vector;
+
+static_assert(static_cast<int>(TypeId::kInterval) == FRESHET_TYPE_INTERVAL &&
+              static_cast<int>(TypeId::kSymbol) == FRESHET_TYPE_SYMBOL);
+
+const freshet::Field* field_of(const freshet_result* result, size_t column) {
+  return column < freshet_result_column_count(result) ? &result->execution->fields[column] : nullptr;
+}
+
+// The column of the current row; null if there is no such value, or it is NULL.
+const Vector* vector_of(const freshet_result* result, size_t column) {
+  if (field_of(result, column) == nullptr || !result->on_row) return nullptr;
+  const Vector& vector = result->batch.columns[column];
+  return vector.is_null(result->unread - 1) ? nullptr : &vector;
+}
+
+template <class T>
+const T* value_of(const freshet_result* result, size_t column, Layout layout) {
+  const Vector* vector = vector_of(result, column);
+  return vector != nullptr && vector->type->layout() == layout ? &vector->values<T>()[result->unread - 1]
+                                                               : nullptr;
+}
+
+}  // namespace
+
+freshet_status freshet_result::fill(freshet_error** error) {
+  on_row = false;
+  for (std::string& text : texts) text.clear();
+  if (unread == batch.rows && !failure) {
+    auto next = located(execution->next(), statement->span());
+    if (!next) failure = std::move(next.error());
+    batch = next.value_or(freshet::Batch{});
+    unread = 0;
+    // A result that has been read to its end pins nothing.
+    if (batch.rows == 0 && execution->pipeline) execution->pipeline->close();
+  }
+  if (failure) return report(*failure, error, statement->text());
+  return batch.rows == 0 ? FRESHET_DONE : FRESHET_ROW;
+}
+
+size_t freshet_result_column_count(const freshet_result* result) {
+  return result == nullptr ? 0 : result->execution->fields.size();
+}
+
+const char* freshet_result_column_name(const freshet_result* result, size_t column) {
+  const freshet::Field* field = field_of(result, column);
+  return field == nullptr ? nullptr : field->name.c_str();
+}
+
+freshet_type freshet_result_column_type(const freshet_result* result, size_t column) {
+  const freshet::Field* field = field_of(result, column);
+  return field == nullptr ? FRESHET_TYPE_NULL : static_cast<freshet_type>(field->type.id());
+}
+
+uint64_t freshet_result_rows_changed(const freshet_result* result) {
+  return result == nullptr ? 0 : result->execution->rows_changed;
+}
+uint64_t freshet_result_commit(const freshet_result* result) {
+  return result == nullptr ? 0 : result->execution->commit;
+}
+
+freshet_status freshet_result_next(freshet_result* result, freshet_error** error) {
+  if (result == nullptr) return report_misuse("result", error);
+  const freshet_status status = result->fill(error);
+  result->on_row = status == FRESHET_ROW;
+  if (result->on_row) ++result->unread;
+  return status;
+}
+
+int freshet_result_is_null(const freshet_result* result, size_t column) {
+  return field_of(result, column) != nullptr && result->on_row && vector_of(result, column) == nullptr ? 1
+                                                                                                       : 0;
+}
+
+int64_t freshet_result_int64(const freshet_result* result, size_t column) {
+  if (const auto* integer = value_of<int64_t>(result, column, Layout::kInteger)) return *integer;
+  const auto* boolean = value_of<uint8_t>(result, column, Layout::kByte);
+  return boolean == nullptr ? 0 : *boolean;
+}
+
+double freshet_result_double(const freshet_result* result, size_t column) {
+  if (const auto* real = value_of<double>(result, column, Layout::kReal)) return *real;
+  const freshet::Field* field = field_of(result, column);
+  return field != nullptr && field->type.is_integer()
+             ? static_cast<double>(freshet_result_int64(result, column))
+             : 0;
+}
+
+void freshet_result_interval(const freshet_result* result, size_t column, int32_t* months, int32_t* days,
+                             int64_t* micros) {
+  const auto* found = value_of<freshet::Interval>(result, column, Layout::kInterval);
+  const freshet::Interval interval = found == nullptr ? freshet::Interval{} : *found;
+  if (months != nullptr) *months = interval.months;
+  if (days != nullptr) *days = interval.days;
+  if (micros != nullptr) *micros = interval.micros;
+}
+
+const char* freshet_result_text(freshet_result* result, size_t column, size_t* length) {
+  if (length != nullptr) *length = 0;
+  const Vector* vector = vector_of(result, column);
+  if (vector == nullptr) return nullptr;
+  result->texts.resize(result->batch.columns.size());
+  std::string& text = result->texts[column];
+  if (text.empty()) freshet::append_text(text, *vector, result->unread - 1);
+  if (length != nullptr) *length = text.size();
+  return text.c_str();
+}
+
+freshet_status freshet_result_arrow_schema(const freshet_result* result, ArrowSchema* schema,
+                                           freshet_error** error) {
+  if (result == nullptr || schema == nullptr) return report_misuse("result and schema", error);
+  return report(freshet::export_arrow_schema(result->execution->fields, *schema), error);
+}
+
+freshet_status freshet_result_next_arrow(freshet_result* result, ArrowArray* array, freshet_error** error) {
+  if (result == nullptr || array == nullptr) return report_misuse("result and array", error);
+  *array = {};
+  if (const freshet_status status = result->fill(error); status != FRESHET_ROW) return status;
+  std::vector<Vector> vectors;
+  const freshet::Batch rest =
+      slice(result->batch, result->unread, result->batch.rows - result->unread, vectors);
+  if (const auto status = freshet::export_arrow_array(rest, *array); !status) return report(status, error);
+  result->unread = result->batch.rows;
+  return FRESHET_ROW;
+}
+
+void freshet_result_close(freshet_result* result) { delete result; }

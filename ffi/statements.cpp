@@ -1,0 +1,141 @@
+// Preparing, binding and running statements.
+#include "result_handle.h"
+#include "sql/parser.h"
+#include "time/calendar.h"
+
+namespace freshet {
+namespace {
+
+struct Prepared {
+  std::shared_ptr<Statement> statement;  // null if the text has none
+  size_t consumed;
+};
+
+Result<Prepared> prepare(const freshet_connection& connection, std::string_view sql) {
+  TRY_ASSIGN(ParsedStatement parsed, parse_statement(sql));
+  if (!parsed.statement) return Prepared{nullptr, parsed.consumed};
+  return Prepared{std::make_shared<Statement>(connection.session, std::string(sql.substr(0, parsed.consumed)),
+                                              std::move(*parsed.statement), parsed.parameter_count),
+                  parsed.consumed};
+}
+
+Status run_to_end(Statement& statement) {
+  TRY_ASSIGN(auto execution, statement.run());
+  for (Batch batch{{}, 1}; batch.rows != 0;) {
+    TRY_ASSIGN(batch, located(execution->next(), statement.span()));
+  }
+  statement.recycle(std::move(execution));
+  return {};
+}
+
+freshet_status bind_value(freshet_statement* handle, size_t index, const Value& value, bool valid = true) {
+  if (handle == nullptr || index == 0 || index > handle->statement->parameter_count()) return FRESHET_MISUSE;
+  if (!valid) return FRESHET_DATA;
+  handle->statement->bind(index - 1, value);
+  return FRESHET_OK;
+}
+
+}  // namespace
+}  // namespace freshet
+
+using freshet::bind_value;
+using freshet::report;
+using freshet::report_misuse;
+using freshet::TypeId;
+using freshet::Value;
+
+freshet_status freshet_execute(freshet_connection* connection, const char* sql, size_t length,
+                               freshet_error** error) {
+  if (connection == nullptr || sql == nullptr) return report_misuse("connection and sql", error);
+  const std::string_view script = freshet::text_of(sql, length);
+  for (size_t offset = 0; offset < script.size();) {
+    const auto prepared = freshet::prepare(*connection, script.substr(offset));
+    if (!prepared) return report(prepared.error(), error, script, offset);
+    if (!prepared->statement) break;
+    if (const auto status = freshet::run_to_end(*prepared->statement); !status)
+      return report(status.error(), error, script, offset);
+    offset += prepared->consumed;
+  }
+  return FRESHET_OK;
+}
+
+size_t freshet_statement_length(const char* sql, size_t length) {
+  return freshet::statement_length(freshet::text_of(sql, length));
+}
+
+freshet_status freshet_prepare(freshet_connection* connection, const char* sql, size_t length,
+                               freshet_statement** statement, size_t* consumed, freshet_error** error) {
+  if (statement != nullptr) *statement = nullptr;
+  if (connection == nullptr || sql == nullptr || statement == nullptr)
+    return report_misuse("connection, sql and statement", error);
+  const std::string_view text = freshet::text_of(sql, length);
+  auto prepared = freshet::prepare(*connection, text);
+  if (!prepared) return report(prepared.error(), error, text);
+  if (consumed != nullptr) {
+    *consumed = prepared->consumed;
+  } else if (const auto second = freshet::parse_statement(text.substr(prepared->consumed));
+             !second || second->statement) {
+    const freshet::Span span = second ? second->statement->span : second.error().span();
+    return report(freshet::Error(freshet::ErrorCode::kSyntax, "expected only one statement", span), error,
+                  text, prepared->consumed);
+  }
+  if (prepared->statement) *statement = new freshet_statement{std::move(prepared->statement)};
+  return FRESHET_OK;
+}
+
+void freshet_statement_close(freshet_statement* statement) { delete statement; }
+
+size_t freshet_parameter_count(const freshet_statement* statement) {
+  return statement == nullptr ? 0 : statement->statement->parameter_count();
+}
+
+freshet_status freshet_bind_null(freshet_statement* statement, size_t index) {
+  return bind_value(statement, index, Value());
+}
+
+freshet_status freshet_bind_boolean(freshet_statement* statement, size_t index, int value) {
+  return bind_value(statement, index, Value::boolean(value != 0));
+}
+
+freshet_status freshet_bind_int64(freshet_statement* statement, size_t index, int64_t value) {
+  return bind_value(statement, index, Value::integer(value));
+}
+
+freshet_status freshet_bind_double(freshet_statement* statement, size_t index, double value) {
+  return bind_value(statement, index, Value::real(value));
+}
+
+freshet_status freshet_bind_text(freshet_statement* statement, size_t index, const char* text,
+                                 size_t length) {
+  if (text == nullptr && length != 0) return FRESHET_MISUSE;
+  const std::string_view value = freshet::text_of(text, length);
+  return bind_value(statement, index, Value::text(value), freshet::is_valid_utf8(value));
+}
+
+freshet_status freshet_bind_date(freshet_statement* statement, size_t index, int32_t days) {
+  return bind_value(statement, index, Value::integer(days, TypeId::kDate), freshet::is_valid_date(days));
+}
+
+freshet_status freshet_bind_timestamp(freshet_statement* statement, size_t index, int64_t micros) {
+  return bind_value(statement, index, Value::integer(micros, TypeId::kTimestamp),
+                    freshet::is_valid_timestamp(micros));
+}
+
+freshet_status freshet_bind_interval(freshet_statement* statement, size_t index, int32_t months, int32_t days,
+                                     int64_t micros) {
+  return bind_value(statement, index, Value::interval({months, days, micros}));
+}
+
+freshet_status freshet_run(freshet_statement* statement, freshet_result** result, freshet_error** error) {
+  if (result != nullptr) *result = nullptr;
+  if (statement == nullptr) return report_misuse("statement", error);
+  freshet::Statement& inner = *statement->statement;
+  if (result == nullptr) {
+    const auto status = freshet::run_to_end(inner);
+    return status ? FRESHET_OK : report(status.error(), error, inner.text());
+  }
+  auto execution = inner.run();
+  if (!execution) return report(execution.error(), error, inner.text());
+  *result = new freshet_result(statement->statement, std::move(*execution));
+  return FRESHET_OK;
+}
