@@ -1,0 +1,41 @@
+#pragma once
+
+#include "freshet.h"
+#include "workload.h"
+
+namespace bench {
+
+// Freshet, through its C ABI. A failed call throws.
+class FreshetContender final : public Contender {
+ public:
+  enum class Route : uint8_t { kArrow, kAppender };
+
+  // Without options, the database is in memory.
+  FreshetContender(const Workload& workload, Route route, const freshet_options* options = nullptr);
+
+  void append(const Trades& trades, size_t begin, size_t end) override;
+  const Figures& newest() override;
+
+  void append_rows(const Trades& trades, size_t begin, size_t end);
+  // Every value of the result, row after row.
+  Figures query(const std::string& sql);
+
+ private:
+  template <class Handle>
+  using Owned = std::unique_ptr<Handle, void (*)(Handle*)>;
+
+  Owned<freshet_statement> prepare(const std::string& sql);
+  void append_arrow(const Trades& trades, size_t begin, size_t end);
+
+  Route route_;
+  Owned<freshet_db> db_{nullptr, freshet_close};
+  Owned<freshet_connection> connection_{nullptr, freshet_disconnect};
+  Owned<freshet_appender> appender_{nullptr, freshet_appender_close};
+  Owned<freshet_statement> read_newest_{nullptr, freshet_statement_close};
+  Figures newest_;
+  // The symbols' names, as an Arrow dictionary.
+  std::vector<int32_t> name_offsets_{0};
+  std::string name_bytes_;
+};
+
+}  // namespace bench

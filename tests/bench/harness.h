@@ -1,0 +1,57 @@
+// What the benchmarks share. To add one, declare it here and list it in main.cpp.
+#pragma once
+
+#include <chrono>
+
+#include "workload.h"
+
+namespace bench {
+
+struct Sizes {
+  Market market{.symbols = 1000, .gap = kSecond / 100};
+  size_t preloaded = 1'000'000;
+  size_t batch = 10'000;
+  // Contenders take turns, this many times each.
+  size_t runs = 5;
+  size_t batches_per_run = 100;
+  size_t single_rows_per_run = 20'000;
+  size_t late_rows = 100;
+  size_t keys = 1'000'000;
+};
+
+// Each prints its figures, and throws if a result is wrong.
+void bench_batch(const Workload& workload, const Sizes& sizes);
+void bench_row(const Workload& workload, const Sizes& sizes);
+void bench_late(const Workload& workload, const Sizes& sizes);
+void bench_keys(const Workload& workload, const Sizes& sizes);
+
+template <class Work>
+double seconds_for(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// In microseconds.
+struct Latency {
+  explicit Latency(std::vector<double> seconds);
+  void print(const std::string& label) const;
+
+  double mean;
+  double p50;
+  double p99;
+};
+
+// Appends the first `rows` in batches.
+void preload(Contender& contender, const Trades& trades, size_t rows, const Sizes& sizes);
+
+// The loop's result for each row from `begin` on, one after another.
+Figures expected_figures(const Workload& workload, const Trades& trades, size_t begin);
+
+// Allows for the drift of running sums.
+void require_same(const std::string& who, std::span<const double> actual, std::span<const double> expected);
+
+// A missed target is no failure.
+void print_target(const std::string& label, double value, const char* target, bool met);
+
+}  // namespace bench

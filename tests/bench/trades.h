@@ -1,0 +1,37 @@
+// The input, which is generated before anything is timed.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+constexpr int64_t kSecond = 1'000'000;
+
+struct Trades {
+  size_t size() const { return time.size(); }
+  void push(int32_t trade_symbol, double trade_price, double trade_amount, int64_t trade_time);
+  // Gives the new symbol's code.
+  int32_t add_symbol();
+
+  // Indexed by `symbol`.
+  std::vector<std::string> names;
+  std::vector<int32_t> symbol;
+  std::vector<double> price;
+  std::vector<double> amount;
+  std::vector<int64_t> time;
+};
+
+struct Market {
+  size_t symbols;
+  // The microseconds between rows.
+  int64_t gap;
+  // Symbols take turns instead of being chosen at random.
+  bool in_turn = false;
+};
+
+// Each symbol's price is a random walk in cents. Amounts have three decimals.
+Trades generate_trades(const Market& market, size_t rows);
+
+}  // namespace bench

@@ -1,0 +1,38 @@
+// What is computed, said three ways. To add a workload, add it to workloads.cpp.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "trades.h"
+
+namespace bench {
+
+// The numbers in a row of results.
+using Figures = std::vector<double>;
+
+// Something that stores trades, and keeps a workload's results over them.
+class Contender {
+ public:
+  virtual ~Contender() = default;
+
+  // Commits the rows from `begin` up to `end`. Every call passes the same trades.
+  virtual void append(const Trades& trades, size_t begin, size_t end) = 0;
+  // The result that the last row gave.
+  virtual const Figures& newest() = 0;
+};
+
+struct Workload {
+  const char* name;
+  // The columns of the view `results` that hold its figures.
+  const char* figures;
+  // Each makes `results` from the table `trades`.
+  const char* freshet_sql;
+  const char* sqlite_sql;
+  // Hand-written C++, told in advance how many symbols and rows there will be.
+  std::unique_ptr<Contender> (*make_loop)(const Trades& trades);
+};
+
+std::span<const Workload> workloads();
+
+}  // namespace bench

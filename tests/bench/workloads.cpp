@@ -1,0 +1,166 @@
+// The loops and triggers take every shortcut that these inputs allow: no NULLs, no late rows, and running
+// sums that round.
+#include <algorithm>
+#include <array>
+
+#include "workload.h"
+
+namespace bench {
+namespace {
+
+template <class T>
+class Ring {
+ public:
+  size_t size() const { return end_ - begin_; }
+  const T& front() const { return items_[begin_ & (items_.size() - 1)]; }
+  void pop() { ++begin_; }
+
+  void push(const T& item) {
+    if (size() == items_.size()) grow();
+    items_[end_++ & (items_.size() - 1)] = item;
+  }
+
+ private:
+  void grow() {
+    std::vector<T> larger(std::max<size_t>(4, 2 * items_.size()));
+    for (size_t i = begin_; i != end_; ++i) larger[i & (larger.size() - 1)] = items_[i & (items_.size() - 1)];
+    items_ = std::move(larger);
+  }
+
+  std::vector<T> items_;
+  size_t begin_ = 0;
+  size_t end_ = 0;
+};
+
+struct MovingAverage {
+  double add(double price, double /*amount*/, int64_t /*time*/) {
+    if (prices.size() == 301) {
+      total -= prices.front();
+      prices.pop();
+    }
+    prices.push(price);
+    total += price;
+    return total / static_cast<double>(prices.size());
+  }
+
+  Ring<double> prices;
+  double total = 0;
+};
+
+struct Vwap {
+  struct Trade {
+    int64_t time;
+    double notional;
+    double amount;
+  };
+
+  double add(double price, double amount, int64_t time) {
+    for (; frame.size() != 0 && frame.front().time < time - 3600 * kSecond; frame.pop()) {
+      notional -= frame.front().notional;
+      volume -= frame.front().amount;
+    }
+    frame.push({time, price * amount, amount});
+    notional += price * amount;
+    volume += amount;
+    return notional / volume;
+  }
+
+  Ring<Trade> frame;
+  double notional = 0;
+  double volume = 0;
+};
+
+// Keeps a State for each symbol, and stores the same columns as the table and the view do.
+template <class State>
+class WindowLoop final : public Contender {
+ public:
+  explicit WindowLoop(const Trades& trades) : states_(trades.names.size()) {
+    for (auto* column : {&symbol_, &result_symbol_}) column->reserve(trades.size());
+    for (auto* column : {&price_, &amount_, &result_price_, &result_}) column->reserve(trades.size());
+    for (auto* column : {&time_, &result_time_}) column->reserve(trades.size());
+  }
+
+  void append(const Trades& trades, size_t begin, size_t end) override {
+    const auto store = [&](auto& column, const auto& input) {
+      column.insert(column.end(), input.data() + begin, input.data() + end);
+    };
+    store(symbol_, trades.symbol);
+    store(price_, trades.price);
+    store(amount_, trades.amount);
+    store(time_, trades.time);
+    store(result_time_, trades.time);
+    store(result_symbol_, trades.symbol);
+    store(result_price_, trades.price);
+    for (size_t row = begin; row < end; ++row) {
+      State& state = states_[static_cast<size_t>(trades.symbol[row])];
+      result_.push_back(state.add(trades.price[row], trades.amount[row], trades.time[row]));
+    }
+  }
+
+  const Figures& newest() override { return newest_ = {result_.back()}; }
+
+ private:
+  std::vector<State> states_;
+  std::vector<int32_t> symbol_, result_symbol_;
+  std::vector<double> price_, amount_, result_price_, result_;
+  std::vector<int64_t> time_, result_time_;
+  Figures newest_;
+};
+
+template <class Loop>
+std::unique_ptr<Contender> make(const Trades& trades) {
+  return std::make_unique<Loop>(trades);
+}
+
+constexpr Workload kMovingAverage{"301-row moving average", "average",
+                                  R"(
+CREATE LIVE VIEW results FLUSH EVERY 1s START FROM BEGINNING AS
+SELECT timestamp, symbol, price,
+  avg(price) OVER (PARTITION BY symbol ORDER BY timestamp ROWS 300 PRECEDING) AS average
+FROM trades)",
+                                  R"(
+CREATE TABLE results (timestamp INTEGER, symbol TEXT, price REAL, average REAL);
+CREATE TABLE state (symbol TEXT PRIMARY KEY, ring INTEGER, seen INTEGER, total REAL) WITHOUT ROWID;
+CREATE TABLE rings (slot INTEGER PRIMARY KEY, price REAL);
+CREATE TRIGGER on_trade AFTER INSERT ON trades BEGIN
+  INSERT INTO state VALUES (NEW.symbol, NEW.rowid * 301, 1, NEW.price) ON CONFLICT DO UPDATE SET
+    seen = seen + 1,
+    total = total + NEW.price - coalesce((SELECT price FROM rings WHERE slot = ring + seen % 301), 0);
+  REPLACE INTO rings VALUES ((SELECT ring + (seen - 1) % 301 FROM state WHERE symbol = NEW.symbol), NEW.price);
+  INSERT INTO results VALUES (NEW.timestamp, NEW.symbol, NEW.price,
+    (SELECT total / min(seen, 301) FROM state WHERE symbol = NEW.symbol));
+END)",
+                                  make<WindowLoop<MovingAverage>>};
+
+constexpr Workload kVwap{"1-hour VWAP", "vwap",
+                         R"(
+CREATE LIVE VIEW results FLUSH EVERY 1s START FROM BEGINNING AS
+SELECT timestamp, symbol, price, sum(price * amount) OVER w / sum(amount) OVER w AS vwap
+FROM trades
+WINDOW w AS (PARTITION BY symbol ORDER BY timestamp RANGE '1' HOUR PRECEDING))",
+                         R"(
+CREATE TABLE results (timestamp INTEGER, symbol TEXT, price REAL, vwap REAL);
+CREATE TABLE state (symbol TEXT PRIMARY KEY, notional REAL, volume REAL) WITHOUT ROWID;
+CREATE TABLE frame (timestamp INTEGER, id INTEGER, symbol TEXT, notional REAL, amount REAL,
+  PRIMARY KEY (timestamp, id)) WITHOUT ROWID;
+CREATE TRIGGER on_expiry AFTER DELETE ON frame BEGIN
+  UPDATE state SET notional = notional - OLD.notional, volume = volume - OLD.amount WHERE symbol = OLD.symbol;
+END;
+CREATE TRIGGER on_trade AFTER INSERT ON trades BEGIN
+  DELETE FROM frame WHERE timestamp < NEW.timestamp - 3600000000;
+  INSERT INTO frame VALUES (NEW.timestamp, NEW.rowid, NEW.symbol, NEW.price * NEW.amount, NEW.amount);
+  INSERT INTO state VALUES (NEW.symbol, NEW.price * NEW.amount, NEW.amount) ON CONFLICT DO UPDATE SET
+    notional = notional + excluded.notional, volume = volume + excluded.volume;
+  INSERT INTO results VALUES (NEW.timestamp, NEW.symbol, NEW.price,
+    (SELECT notional / volume FROM state WHERE symbol = NEW.symbol));
+END)",
+                         make<WindowLoop<Vwap>>};
+
+}  // namespace
+
+std::span<const Workload> workloads() {
+  static constexpr std::array kAll{kMovingAverage, kVwap};
+  return kAll;
+}
+
+}  // namespace bench
