@@ -1,0 +1,87 @@
+// A view equals its query, whatever happens to the table.
+//
+// Each round plays the scenario of one seed. These environment variables change that:
+//   FRESHET_SEED    the first round's seed
+//   FRESHET_ROUNDS  the number of rounds
+//   FRESHET_TRACE   if set, each statement is printed before it runs, to find the cause of a crash
+#include <doctest/doctest.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <ostream>
+
+#include "scenario.h"
+
+namespace property {
+namespace {
+
+#ifdef FRESHET_SANITIZED
+constexpr uint64_t kSlowdown = 3;
+#else
+constexpr uint64_t kSlowdown = 1;
+#endif
+
+uint64_t setting(const char* name, uint64_t fallback) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? fallback : std::strtoull(value, nullptr, 10);
+}
+
+void for_each_seed(uint64_t rounds, const std::function<void(uint64_t)>& test) {
+  const uint64_t first = setting("FRESHET_SEED", 1);
+  const uint64_t count = setting("FRESHET_ROUNDS", rounds / kSlowdown);
+  for (uint64_t round = 0; round < count; ++round) {
+    INFO("FRESHET_SEED=", first + round, " FRESHET_ROUNDS=1");
+    test(first + round);
+  }
+}
+
+// A long script goes to a file in the working directory.
+std::string describe(const Failure& failure, uint64_t seed) {
+  if (failure.script.size() < 20'000) return failure.reason + "\nafter:\n" + failure.script;
+  const std::string path = "property_" + std::to_string(seed) + ".sql";
+  std::ofstream(path) << failure.script;
+  return failure.reason + "\nafter the statements in " + path;
+}
+
+void check_scenario(uint64_t seed, Scale scale) {
+  const Scenario scenario = random_scenario(seed, scale);
+  const std::optional<Failure> failure = play(scenario);
+  const std::string report = failure ? describe(shrink(scenario, *failure), seed) : "";
+  REQUIRE_MESSAGE(!failure, report);
+}
+
+// Refuses each request in turn, and up to `count` in a row within its statement.
+void check_refusals(uint64_t seed, size_t count) {
+  const Scenario scenario = random_scenario(seed, Scale::kTiny);
+  for (size_t first = 0;; ++first) {
+    INFO("refusing up to ", count, " from request ", first);
+    Allocator allocator{.first_refused = first, .end_refused = first + count};
+    const std::optional<Failure> failure = play(scenario, &allocator);
+    const std::string report = failure ? describe(*failure, seed) : "";
+    REQUIRE_MESSAGE(!failure, report);
+    REQUIRE(allocator.blocks.empty());
+    REQUIRE(allocator.bad_releases == 0);
+    if (allocator.refusals == 0) {
+      REQUIRE(first > 0);
+      return;
+    }
+  }
+}
+
+TEST_CASE("views follow many changes to a small table" * doctest::test_suite("small")) {
+  for_each_seed(300, [](uint64_t seed) { check_scenario(seed, Scale::kSmall); });
+}
+
+TEST_CASE("views follow changes to a table of many segments" * doctest::test_suite("large")) {
+  for_each_seed(3, [](uint64_t seed) { check_scenario(seed, Scale::kLarge); });
+}
+
+TEST_CASE("running out of memory damages nothing" * doctest::test_suite("memory")) {
+  for_each_seed(3, [](uint64_t seed) {
+    check_refusals(seed, 1);
+    check_refusals(seed, 1'000'000);
+  });
+}
+
+}  // namespace
+}  // namespace property
