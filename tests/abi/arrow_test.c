@@ -12,8 +12,8 @@ typedef struct Batch {
 } Batch;
 
 static void make_batch(Batch* b) {
-  static const uint8_t kValid[] = {5};
-  static const int32_t kValues[] = {10, 0, 30};
+  static const uint8_t valid[] = {5};
+  static const int32_t values[] = {10, 0, 30};
   *b = (Batch){
       .schema = {.format = "+s",
                  .name = "",
@@ -34,7 +34,7 @@ static void make_batch(Batch* b) {
                  .buffers = b->buffers,
                  .release = mark_array_released},
       .columns = {&b->column},
-      .buffers = {kValid, kValues},
+      .buffers = {valid, values},
   };
 }
 

@@ -6,7 +6,7 @@ static void each_kind_of_fault_has_its_status(void** state) {
   static const struct {
     const char* sql;
     freshet_status status;
-  } kFaults[] = {
+  } faults[] = {
       {"SELECT FROM", FRESHET_SYNTAX},
       {"SELECT n FROM t WHERE n", FRESHET_INVALID},
       {"SELECT * FROM nowhere", FRESHET_NOT_FOUND},
@@ -17,9 +17,9 @@ static void each_kind_of_fault_has_its_status(void** state) {
       {"CREATE TABLE u (n XML)", FRESHET_UNSUPPORTED},
   };
   execute(f, "CREATE TABLE t (n INT NOT NULL)");
-  for (size_t i = 0; i < sizeof kFaults / sizeof kFaults[0]; ++i) {
-    assert_int_equal(try_execute(f, kFaults[i].sql), kFaults[i].status);
-    assert_int_equal(freshet_error_status(f->error), kFaults[i].status);
+  for (size_t i = 0; i < sizeof faults / sizeof faults[0]; ++i) {
+    assert_int_equal(try_execute(f, faults[i].sql), faults[i].status);
+    assert_int_equal(freshet_error_status(f->error), faults[i].status);
   }
 }
 

@@ -6,11 +6,11 @@ static int64_t read_clock(void* context) { return ((Fixture*)context)->now; }
 /* Knows one zone, which is always 90 minutes ahead of UTC. */
 static const void* find_zone(void* context, const char* name, size_t* bytes) {
   /* Version 1, with one type and four bytes of names. */
-  static const unsigned char kFile[54] = {
+  static const unsigned char file[54] = {
       'T', 'Z', 'i', 'f', [39] = 1, [43] = 4, [46] = 0x15, 0x18, [50] = 'I', 'S', 'L'};
   (void)context;
-  *bytes = strcmp(name, "Test/Cut") == 0 ? 30 : sizeof kFile;
-  return strncmp(name, "Test/", 5) == 0 ? kFile : NULL;
+  *bytes = strcmp(name, "Test/Cut") == 0 ? 30 : sizeof file;
+  return strncmp(name, "Test/", 5) == 0 ? file : NULL;
 }
 
 static void version_is_three_numbers(void** state) {
@@ -177,7 +177,7 @@ static void files_can_be_allowed(void** state) {
   execute(f, "COPY (SELECT 7 AS n) TO 'allowed.csv'; CREATE TABLE t (n INT); COPY t FROM 'allowed.csv'");
   assert_int_equal(remove("allowed.csv"), 0);
   assert_string_equal(rows_for(f, "SELECT n FROM t"), "7;");
-  assert_int_equal(try_execute(f, "COPY t FROM 'allowed.csv'"), FRESHET_IO);
+  assert_int_equal(try_execute(f, "COPY t FROM 'allowed.csv'"), FRESHET_NOT_FOUND);
 }
 
 static void an_idle_database_is_never_due(void** state) {

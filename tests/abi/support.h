@@ -16,7 +16,7 @@
 #include "freshet.h"
 
 /* 2026-01-01T00:00:00Z, where the fixture's clock starts. */
-#define NEW_YEAR_DAYS 20454
+#define NEW_YEAR_DAYS INT32_C(20454)
 #define NEW_YEAR INT64_C(1767225600000000)
 #define SECOND INT64_C(1000000)
 

@@ -4,7 +4,7 @@
 #include <sched.h>
 
 #define ENDLESS "generate_series(1, 9000000000000000000) AS g(i)"
-#define THREADS 3
+enum { kThreads = 3 };
 
 /* A thread that repeats a script on a connection of its own, up to the first error. */
 typedef struct Worker {
@@ -105,14 +105,14 @@ static void readers_see_only_whole_commits(void** state) {
   Fixture* f = *state;
   create_ticks(f);
   Worker writer;
-  Worker readers[THREADS];
+  Worker readers[kThreads];
   /* Each pair, new or late, adds up to zero in the table and in the view. */
   start(f, &writer,
         "INSERT INTO ticks VALUES ('2026-01-02', 'a', 1), ('2026-01-02', 'b', -1);"
         "INSERT INTO ticks VALUES ('2026-01-01', 'a', 7), ('2026-01-01', 'b', -7);"
         "UPDATE ticks SET qty = -qty WHERE abs(qty) = 7",
         200);
-  for (int i = 0; i < THREADS; ++i) {
+  for (int i = 0; i < kThreads; ++i) {
     /* Any other sum fails to convert. */
     start(f, &readers[i],
           "SELECT (CASE WHEN sum(total) <> 0 THEN 'torn' END)::INT, max(sym) FROM totals;"
@@ -120,7 +120,7 @@ static void readers_see_only_whole_commits(void** state) {
           500);
   }
   int failures = finish(&writer) != FRESHET_OK;
-  for (int i = 0; i < THREADS; ++i) failures += finish(&readers[i]) != FRESHET_OK;
+  for (int i = 0; i < kThreads; ++i) failures += finish(&readers[i]) != FRESHET_OK;
   assert_int_equal(failures, 0);
   assert_string_equal(rows_for(f, "CHECK VIEW totals"), "totals,true,0;");
 }
@@ -128,10 +128,10 @@ static void readers_see_only_whole_commits(void** state) {
 static void writers_take_turns(void** state) {
   Fixture* f = *state;
   execute(f, "CREATE TABLE t (n BIGINT); INSERT INTO t VALUES (0)");
-  Worker writers[THREADS];
-  for (int i = 0; i < THREADS; ++i) start(f, &writers[i], "UPDATE t SET n = n + 1", 300);
+  Worker writers[kThreads];
+  for (int i = 0; i < kThreads; ++i) start(f, &writers[i], "UPDATE t SET n = n + 1", 300);
   int failures = 0;
-  for (int i = 0; i < THREADS; ++i) failures += finish(&writers[i]) != FRESHET_OK;
+  for (int i = 0; i < kThreads; ++i) failures += finish(&writers[i]) != FRESHET_OK;
   assert_int_equal(failures, 0);
   assert_string_equal(rows_for(f, "SELECT n FROM t"), "900;");
 }
