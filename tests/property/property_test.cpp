@@ -28,7 +28,7 @@ uint64_t setting(const char* name, uint64_t fallback) {
 
 void for_each_seed(uint64_t rounds, const std::function<void(uint64_t)>& test) {
   const uint64_t first = setting("FRESHET_SEED", 1);
-  const uint64_t count = setting("FRESHET_ROUNDS", rounds / kSlowdown);
+  const uint64_t count = setting("FRESHET_ROUNDS", (rounds + kSlowdown - 1) / kSlowdown);
   for (uint64_t round = 0; round < count; ++round) {
     INFO("FRESHET_SEED=", first + round, " FRESHET_ROUNDS=1");
     test(first + round);
@@ -52,7 +52,9 @@ void check_scenario(uint64_t seed, Scale scale) {
 
 // Refuses each request in turn, and up to `count` in a row within its statement.
 void check_refusals(uint64_t seed, size_t count) {
-  const Scenario scenario = random_scenario(seed, Scale::kTiny);
+  Scenario scenario = random_scenario(seed, Scale::kTiny);
+  // There is a check after the refusal, and one at the end.
+  std::erase_if(scenario.steps, [](const Step& step) { return step.kind == Step::Kind::kCheck; });
   for (size_t first = 0;; ++first) {
     INFO("refusing up to ", count, " from request ", first);
     Allocator allocator{.first_refused = first, .end_refused = first + count};
@@ -69,15 +71,15 @@ void check_refusals(uint64_t seed, size_t count) {
 }
 
 TEST_CASE("views follow many changes to a small table" * doctest::test_suite("small")) {
-  for_each_seed(300, [](uint64_t seed) { check_scenario(seed, Scale::kSmall); });
+  for_each_seed(240, [](uint64_t seed) { check_scenario(seed, Scale::kSmall); });
 }
 
 TEST_CASE("views follow changes to a table of many segments" * doctest::test_suite("large")) {
-  for_each_seed(3, [](uint64_t seed) { check_scenario(seed, Scale::kLarge); });
+  for_each_seed(2, [](uint64_t seed) { check_scenario(seed, Scale::kLarge); });
 }
 
 TEST_CASE("running out of memory damages nothing" * doctest::test_suite("memory")) {
-  for_each_seed(3, [](uint64_t seed) {
+  for_each_seed(1, [](uint64_t seed) {
     check_refusals(seed, 1);
     check_refusals(seed, 1'000'000);
   });

@@ -176,10 +176,10 @@ class ViewMaker {
       int64_t time_constant;
     };
     const auto decay = random_.pick<Decay>({{", 'alpha', 0.25", 0.25, 0},
-                                             {", 'alpha', 1", 1, 0},
-                                             {", 'period', 20", 2.0 / 21, 0},
-                                             {", 'second', 2.9", 0, 2 * kSecond},
-                                             {", 'minutes', 30", 0, 30 * kMinute}});
+                                            {", 'alpha', 1", 1, 0},
+                                            {", 'period', 20", 2.0 / 21, 0},
+                                            {", 'second', 2.9", 0, 2 * kSecond},
+                                            {", 'minutes', 30", 0, 30 * kMinute}});
     call.type = Type::kReal;
     call.alpha = decay.alpha;
     call.time_constant = decay.time_constant;
