@@ -8,6 +8,11 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# Parsing the standard library dominates compiling and linting, so each target is one translation unit.
+# Names in anonymous namespaces must therefore differ within a folder.
+option(CMAKE_UNITY_BUILD "Compile each target as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
@@ -16,6 +21,11 @@ endif()
 
 # A fused multiply-add would break exact sums, and make results differ between platforms.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+
+# gcc 12 sees an overlap in every `"text" + std::string` (its bug 105329).
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_compile_options(-Wno-restrict)
+endif()
 
 if(EMSCRIPTEN)
   add_compile_options(-msimd128)

@@ -11,6 +11,10 @@ foreach(layer IN LISTS layers)
   target_include_directories(freshet_${layer} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_options(freshet_${layer} PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti>)
   target_link_libraries(freshet_${layer} PUBLIC freshet_dependencies)
+  # These run once a statement, not once a row.
+  if(layer MATCHES "^(sql|catalog|plan)$")
+    target_compile_options(freshet_${layer} PRIVATE $<$<CONFIG:Release>:-Os>)
+  endif()
   list(APPEND lower freshet_${layer})
   # What a program that uses this layer links.
   set(FRESHET_UP_TO_${layer} ${lower} PARENT_SCOPE)

@@ -40,7 +40,7 @@ constexpr auto kEncodings = std::to_array<ArrowEncoding>({
 });
 
 // So that a sum of offsets, times the widest value, is still a size_t.
-constexpr auto kMostRows = static_cast<int64_t>(SIZE_MAX / 64);
+constexpr auto kMostArrowRows = static_cast<int64_t>(SIZE_MAX / 64);
 
 // A string view, and the buffers before and after the ones that it may point into.
 constexpr size_t kViewBytes = 16;
@@ -160,7 +160,8 @@ Status check_arrow_array(const ArrowArray* array, Storage storage, int64_t rows)
   if (array == nullptr || array->release == nullptr) {
     return fail(ErrorCode::kMisuse, "the Arrow array is missing or released");
   }
-  if (array->length < 0 || array->length > kMostRows || array->offset < 0 || array->offset > kMostRows) {
+  if (array->length < 0 || array->length > kMostArrowRows || array->offset < 0 ||
+      array->offset > kMostArrowRows) {
     return fail(ErrorCode::kMisuse, "the Arrow array has length ", array->length, " and offset ",
                 array->offset);
   }

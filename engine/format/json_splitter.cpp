@@ -13,21 +13,6 @@ constexpr std::string_view kShapeHint = "each line must hold one whole JSON obje
 
 // NOLINTBEGIN(readability-identifier-naming,readability-convert-member-functions-to-static): RapidJSON's.
 
-struct LineStream {
-  using Ch = char;
-
-  char Peek() const { return at < text.size() ? text[at] : '\0'; }
-  char Take() { return at < text.size() ? text[at++] : '\0'; }
-  size_t Tell() const { return at; }
-  // Only parsing in place would call these.
-  char* PutBegin() { return nullptr; }
-  void Put(char /*c*/) {}
-  size_t PutEnd(char* /*begin*/) { return 0; }
-
-  std::string_view text;
-  size_t at = 0;
-};
-
 // The reader cannot survive a failed allocation, so its stack is one block that is large enough for the line.
 struct ReservedStack {
   void* Realloc(void* /*old*/, size_t /*old_bytes*/, size_t /*bytes*/) const { return block; }
@@ -45,10 +30,27 @@ size_t stack_bytes_for(std::string_view line) {
 
 }  // namespace
 
+// NOLINTBEGIN(readability-identifier-naming,readability-convert-member-functions-to-static): RapidJSON's.
+struct JsonLineStream {
+  using Ch = char;
+
+  char Peek() const { return at < text.size() ? text[at] : '\0'; }
+  char Take() { return at < text.size() ? text[at++] : '\0'; }
+  size_t Tell() const { return at; }
+  // Only parsing in place would call these.
+  char* PutBegin() { return nullptr; }
+  void Put(char /*c*/) {}
+  size_t PutEnd(char* /*begin*/) { return 0; }
+
+  std::string_view text;
+  size_t at = 0;
+};
+// NOLINTEND(readability-identifier-naming,readability-convert-member-functions-to-static)
+
 // Sets the cells of one row from the members of one object.
 class JsonSplitter::Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
  public:
-  Handler(JsonSplitter& splitter, const LineStream& stream, uint64_t line, Cells& cells)
+  Handler(JsonSplitter& splitter, const JsonLineStream& stream, uint64_t line, Cells& cells)
       : splitter_(splitter), stream_(stream), line_(line), cells_(cells) {}
 
   // Why the handler stopped the reader, if it did.
@@ -120,7 +122,7 @@ class JsonSplitter::Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF
   }
 
   JsonSplitter& splitter_;
-  const LineStream& stream_;
+  const JsonLineStream& stream_;
   uint64_t line_;
   Cells& cells_;
   SplitResult outcome_;
@@ -173,7 +175,7 @@ SplitResult JsonSplitter::split_line(std::string_view text, uint64_t line, Cells
   ReservedStack stack{stack_.data()};
   rapidjson::GenericReader<rapidjson::UTF8<>, rapidjson::UTF8<>, ReservedStack> reader(&stack,
                                                                                        stack_.capacity());
-  LineStream stream{text};
+  JsonLineStream stream{text};
   Handler handler(*this, stream, line, cells);
   const rapidjson::ParseResult parsed = reader.Parse<kParseFlags>(stream, handler);
   if (!handler.outcome() || *handler.outcome()) return std::move(handler.outcome());

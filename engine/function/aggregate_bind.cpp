@@ -12,8 +12,6 @@ namespace {
 using Bound = Result<StatefulFunction>;
 
 // Whether the argument takes whatever type its place calls for.
-bool is_open(const Argument& argument) { return argument.untyped || argument.type.id() == TypeId::kNull; }
-
 Error wrong_type(const StatefulCall& call, std::string_view wanted, const Argument& argument) {
   return fail(ErrorCode::kInvalid, call.name, "() takes ", wanted, ", not ", argument.type.name());
 }

@@ -44,8 +44,6 @@ constexpr int kConverted = 1;
 constexpr int kMadeReal = 2;
 constexpr int kMalformed = 100;  // chosen only so that the cast can say what is wrong
 
-bool is_open(const Argument& argument) { return argument.untyped || argument.type.id() == TypeId::kNull; }
-
 // An overload, tried on the arguments of a call.
 class Candidate {
  public:

@@ -21,6 +21,11 @@ struct Argument {
   bool untyped = false;
 };
 
+// Whether the argument's place decides its type.
+inline bool is_open(const Argument& argument) {
+  return argument.untyped || argument.type.id() == TypeId::kNull;
+}
+
 // What a running statement offers to non-deterministic functions.
 struct Environment {
   int64_t now = 0;  // fixed for the statement

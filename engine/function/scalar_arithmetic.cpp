@@ -120,7 +120,7 @@ Status invert_booleans(const Call& call) {
 
 using enum Slot;
 
-constexpr auto kOverloads = std::to_array<Overload>({
+constexpr auto kArithmeticOverloads = std::to_array<Overload>({
     {"+", {kReal, kReal}, kReal, real_result<map_pairs<double, std::plus<>>>},
     {"+", {kInteger, kInteger}, kInteger, integer_arithmetic<add>},
     {"+", {kReal}, kReal, copy_argument},
@@ -161,6 +161,6 @@ Status with_real_result(const Call& call, Status (*kernel)(const Call&)) {
   return {};
 }
 
-std::span<const Overload> arithmetic_functions() { return kOverloads; }
+std::span<const Overload> arithmetic_functions() { return kArithmeticOverloads; }
 
 }  // namespace freshet

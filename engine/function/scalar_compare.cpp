@@ -211,7 +211,7 @@ Status least(const Call& call) { return choose_extreme(call, false); }
 
 using enum Slot;
 
-constexpr auto kOverloads = std::to_array<Overload>({
+constexpr auto kCompareOverloads = std::to_array<Overload>({
     {"=", {kCommon, kCommon}, kBoolean, comparison<kEqual>},
     {"<>", {kCommon, kCommon}, kBoolean, comparison<kNotEqual>},
     {"<", {kCommon, kCommon}, kBoolean, comparison<kLess>},
@@ -225,6 +225,6 @@ constexpr auto kOverloads = std::to_array<Overload>({
 
 }  // namespace
 
-std::span<const Overload> comparison_functions() { return kOverloads; }
+std::span<const Overload> comparison_functions() { return kCompareOverloads; }
 
 }  // namespace freshet

@@ -29,19 +29,19 @@ namespace kernel_detail {
 
 // What a function of one row may return: a value, or one wrapped in Result, optional (for NULL) or both.
 template <class T>
-struct Outcome {
+struct Returned {
   using Stored = T;
   static constexpr bool kMayFail = false;
   static constexpr bool kMayBeNull = false;
 };
 
 template <class T>
-struct Outcome<std::optional<T>> : Outcome<T> {
+struct Returned<std::optional<T>> : Returned<T> {
   static constexpr bool kMayBeNull = true;
 };
 
 template <class T>
-struct Outcome<Result<T>> : Outcome<T> {
+struct Returned<Result<T>> : Returned<T> {
   static constexpr bool kMayFail = true;
 };
 
@@ -65,7 +65,7 @@ decltype(auto) take(const Call& call, size_t argument, size_t row) {
     return (call.result);
   } else if constexpr (std::is_same_v<Plain, Environment>) {
     return (call.environment);
-  } else if constexpr (Outcome<Plain>::kMayBeNull) {
+  } else if constexpr (Returned<Plain>::kMayBeNull) {
     if (argument >= call.arguments.size()) return Plain();
     return Plain(call.arguments[argument].template values<typename Plain::value_type>()[row]);
   } else {
@@ -78,14 +78,14 @@ decltype(auto) take(const Call& call, size_t argument, size_t row) {
 // Fills the result with `compute(row)`, which never sees a row that has a NULL argument.
 template <class Compute>
 Status fill_rows(const Call& call, Compute compute) {
-  using Outcome = kernel_detail::Outcome<decltype(compute(size_t{}))>;
-  auto* values = add_rows<typename Outcome::Stored>(call);
+  using Returned = kernel_detail::Returned<decltype(compute(size_t{}))>;
+  auto* values = add_rows<typename Returned::Stored>(call);
   TRY_ALLOC(values);
   const uint8_t* nulls = call.result.vector().nulls;
   for (size_t row = 0, rows = call.rows; row < rows; ++row) {
     if (nulls != nullptr && nulls[row] != 0) {
       values[row] = {};
-    } else if constexpr (Outcome::kMayFail) {
+    } else if constexpr (Returned::kMayFail) {
       auto value = compute(row);
       if (!value) return std::move(value.error());
       TRY_ALLOC(kernel_detail::store(call, row, values, *value));

@@ -128,13 +128,13 @@ Status ilike(const Binding& binding) { return prepare_like(binding, true); }
 
 using enum Slot;
 
-constexpr auto kOverloads = std::to_array<Overload>({
+constexpr auto kLikeOverloads = std::to_array<Overload>({
     {"like", {kText, kText, kText}, kBoolean, like, Arity::kLastOptional},
     {"ilike", {kText, kText, kText}, kBoolean, ilike, Arity::kLastOptional},
 });
 
 }  // namespace
 
-std::span<const Overload> pattern_functions() { return kOverloads; }
+std::span<const Overload> pattern_functions() { return kLikeOverloads; }
 
 }  // namespace freshet

@@ -134,7 +134,7 @@ Status each_real(const Call& call) {
 
 using enum Slot;
 
-constexpr auto kOverloads = std::to_array<Overload>({
+constexpr auto kMathOverloads = std::to_array<Overload>({
     {"sign", {kReal}, kReal, each_real<real_sign>},
     {"sign", {kInteger}, kInteger, each_row<integer_sign>},
     {"round", {kReal, kBigint}, kReal, each_row<round_to_digits<false>>, Arity::kLastOptional},
@@ -175,6 +175,6 @@ constexpr auto kOverloads = std::to_array<Overload>({
 
 }  // namespace
 
-std::span<const Overload> math_functions() { return kOverloads; }
+std::span<const Overload> math_functions() { return kMathOverloads; }
 
 }  // namespace freshet

@@ -97,7 +97,7 @@ using enum Slot;
 using enum Arity;
 using enum Volatility;
 
-constexpr auto kOverloads = std::to_array<Overload>({
+constexpr auto kRandomOverloads = std::to_array<Overload>({
     {"random", {}, kDouble, each_row<random_fraction>, kExact, kVolatile},
     {"rnd_double", {}, kDouble, each_row<random_fraction>, kExact, kVolatile},
     {"rnd_double", {kBigint}, kDouble, each_row<random_fraction_or_null>, kExact, kVolatile},
@@ -113,6 +113,6 @@ constexpr auto kOverloads = std::to_array<Overload>({
 
 }  // namespace
 
-std::span<const Overload> random_functions() { return kOverloads; }
+std::span<const Overload> random_functions() { return kRandomOverloads; }
 
 }  // namespace freshet

@@ -227,7 +227,7 @@ Status name_type(const Binding& binding) {
 using enum Slot;
 using enum Arity;
 
-constexpr auto kOverloads = std::to_array<Overload>({
+constexpr auto kTextOverloads = std::to_array<Overload>({
     {"||", {kText, kAny}, kText, join_strictly},
     {"||", {kAny, kText}, kText, join_strictly},
     {"concat", {kAny}, kText, join_present, kLastRepeats},
@@ -260,6 +260,6 @@ constexpr auto kOverloads = std::to_array<Overload>({
 
 }  // namespace
 
-std::span<const Overload> text_functions() { return kOverloads; }
+std::span<const Overload> text_functions() { return kTextOverloads; }
 
 }  // namespace freshet

@@ -104,7 +104,7 @@ Result<int64_t> to_utc(ZoneSetting& setting, int64_t local) {
 
 using enum Slot;
 
-constexpr auto kOverloads = std::to_array<Overload>({
+constexpr auto kTimeOverloads = std::to_array<Overload>({
     {"now", {}, kTimestamp, each_row<now>, Arity::kExact, Volatility::kStable},
     {"current_date", {}, kDate, each_row<today>, Arity::kExact, Volatility::kStable},
     {"+", {kTimestamp, kInterval}, kTimestamp, each_row<add_interval>},
@@ -140,6 +140,6 @@ constexpr auto kOverloads = std::to_array<Overload>({
 
 }  // namespace
 
-std::span<const Overload> time_functions() { return kOverloads; }
+std::span<const Overload> time_functions() { return kTimeOverloads; }
 
 }  // namespace freshet

@@ -224,7 +224,7 @@ Result<std::optional<int64_t>> read_timestamp(const Format& format, std::string_
 
 using enum Slot;
 
-constexpr auto kOverloads = std::to_array<Overload>({
+constexpr auto kTimeFormatOverloads = std::to_array<Overload>({
     {"to_str", {kTimestamp, kText}, kText, with_setting<write_timestamp, 1>},
     {"to_timestamp", {kText}, kTimestamp, each_row<parse_timestamp>},
     {"to_timestamp", {kText, kText}, kTimestamp, with_setting<read_timestamp, 1>},
@@ -232,6 +232,6 @@ constexpr auto kOverloads = std::to_array<Overload>({
 
 }  // namespace
 
-std::span<const Overload> time_format_functions() { return kOverloads; }
+std::span<const Overload> time_format_functions() { return kTimeFormatOverloads; }
 
 }  // namespace freshet

@@ -223,7 +223,7 @@ Result<int64_t> bucket_end(Stride& stride, int64_t timestamp, std::optional<int6
 
 using enum Slot;
 
-constexpr auto kOverloads = std::to_array<Overload>({
+constexpr auto kTimeUnitOverloads = std::to_array<Overload>({
     {"year", {kTimestamp}, kInt, each_row<year>},
     {"quarter", {kTimestamp}, kInt, each_row<quarter>},
     {"month", {kTimestamp}, kInt, each_row<month>},
@@ -255,6 +255,6 @@ constexpr auto kOverloads = std::to_array<Overload>({
 
 }  // namespace
 
-std::span<const Overload> time_unit_functions() { return kOverloads; }
+std::span<const Overload> time_unit_functions() { return kTimeUnitOverloads; }
 
 }  // namespace freshet

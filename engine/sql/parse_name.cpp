@@ -137,7 +137,9 @@ ast::TypeName type_name(TokenStream& in) {
   if (const std::string_view words = accept_long_type_name(in); !words.empty()) {
     type.name = fold_name(words);
   } else if (is_name(in.token())) {
-    type.name = fold_name(take_name(in).text);
+    const std::string word = take_name(in).text;
+    // ClickHouse's Int8 is a byte, and PostgreSQL's int8 is eight.
+    type.name = word == "Int8" ? "tinyint" : fold_name(word);
   } else {
     in.expected("a type");
   }

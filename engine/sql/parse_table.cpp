@@ -7,7 +7,7 @@
 namespace freshet::grammar {
 namespace {
 
-using Action = ast::AlterTable::Action;
+using TableAction = ast::AlterTable::Action;
 
 // symbol_options := [CAPACITY integer] [CACHE | NOCACHE] [INDEX [CAPACITY integer]]
 Span symbol_options(TokenStream& in) {
@@ -111,7 +111,7 @@ bool accept_table_option(TokenStream& in, ast::CreateTable& table) {
 
 // add_column := ADD [COLUMN] [IF NOT EXISTS] column
 void add_column(TokenStream& in, ast::AlterTable& out) {
-  out.action = Action::kAddColumn;
+  out.action = TableAction::kAddColumn;
   in.accept("COLUMN");
   out.if_not_exists = in.accept("IF NOT EXISTS");
   std::vector<ast::KeyConstraint> keys;
@@ -122,7 +122,7 @@ void add_column(TokenStream& in, ast::AlterTable& out) {
 
 // drop_column := DROP [COLUMN] [IF EXISTS] name, ...
 void drop_column(TokenStream& in, ast::AlterTable& out) {
-  out.action = Action::kDropColumn;
+  out.action = TableAction::kDropColumn;
   in.accept("COLUMN");
   out.if_exists = in.accept("IF EXISTS");
   do {
@@ -133,11 +133,11 @@ void drop_column(TokenStream& in, ast::AlterTable& out) {
 // drop_partition := DROP PARTITION (LIST string, ... | WHERE expression)
 void drop_partition(TokenStream& in, ast::AlterTable& out) {
   if (in.accept("WHERE")) {
-    out.action = Action::kDropPartitionWhere;
+    out.action = TableAction::kDropPartitionWhere;
     expression(in, out.expressions.emplace_back());
     return;
   }
-  out.action = Action::kDropPartitionList;
+  out.action = TableAction::kDropPartitionList;
   if (!in.accept("LIST")) in.expected("LIST or WHERE");
   do {
     ast::Name partition = string(in, "a partition name");
@@ -148,11 +148,11 @@ void drop_partition(TokenStream& in, ast::AlterTable& out) {
 // rename := RENAME (TO (name | string) | [COLUMN] name TO name)
 void rename(TokenStream& in, ast::AlterTable& out) {
   if (in.accept("TO")) {
-    out.action = Action::kRename;
+    out.action = TableAction::kRename;
     out.names.push_back(name_or_string(in, "a table name"));
     return;
   }
-  out.action = Action::kRenameColumn;
+  out.action = TableAction::kRenameColumn;
   in.accept("COLUMN");
   out.names.push_back(name(in, "a column name"));
   in.expect("TO");
@@ -162,9 +162,9 @@ void rename(TokenStream& in, ast::AlterTable& out) {
 // dedup := DEDUP (DISABLE | ENABLE UPSERT KEYS column_names)
 void dedup(TokenStream& in, ast::AlterTable& out) {
   if (in.accept("DISABLE")) {
-    out.action = Action::kDisableDedup;
+    out.action = TableAction::kDisableDedup;
   } else if (in.accept_clause("ENABLE UPSERT KEYS")) {
-    out.action = Action::kEnableDedup;
+    out.action = TableAction::kEnableDedup;
     out.names = column_names(in);
   } else {
     in.expected("ENABLE or DISABLE");
@@ -222,7 +222,7 @@ ast::AlterTable alter_table(TokenStream& in) {
   } else if (in.accept("RENAME")) {
     rename(in, result);
   } else if (in.accept_clause("SET TTL")) {
-    result.action = Action::kSetTtl;
+    result.action = TableAction::kSetTtl;
     result.ttl = ttl(in);
   } else if (in.accept("DEDUP")) {
     dedup(in, result);

@@ -41,8 +41,8 @@ FRESHET_API const char* freshet_version(void);
 typedef enum freshet_status {
   FRESHET_OK = 0,
   FRESHET_SYNTAX = 1,
-  FRESHET_INVALID = 2, /* well-formed, but meaningless: wrong types, a broken rule */
-  FRESHET_NOT_FOUND = 3,
+  FRESHET_INVALID = 2,   /* well-formed, but meaningless: wrong types, a broken rule */
+  FRESHET_NOT_FOUND = 3, /* a table, column, function, zone or file */
   FRESHET_EXISTS = 4,
   FRESHET_DATA = 5, /* a value that does not convert, or a malformed file */
   FRESHET_OVERFLOW = 6,

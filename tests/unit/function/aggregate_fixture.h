@@ -81,6 +81,8 @@ class Record {
   Pool& pool_;
 };
 
+inline constexpr std::nullopt_t kNull = std::nullopt;
+
 }  // namespace freshet
 
 template <>

@@ -7,8 +7,6 @@
 namespace freshet {
 namespace {
 
-constexpr std::nullopt_t kNull = std::nullopt;
-
 Result<Values> try_aggregate(std::string_view name, const std::vector<Values>& inputs) {
   std::vector<Argument> arguments;
   arguments.reserve(inputs.size());

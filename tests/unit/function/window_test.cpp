@@ -5,8 +5,6 @@
 namespace freshet {
 namespace {
 
-constexpr std::nullopt_t kNull = std::nullopt;
-
 Argument real() { return {TypeId::kFloat64}; }
 
 // One key's rows.
@@ -24,7 +22,7 @@ Values run(const StatefulFunction& function, const std::vector<Values>& inputs,
   return values_in(results);
 }
 
-std::string refusal(std::string_view name, const std::vector<Argument>& arguments) {
+std::string refusal(std::string_view name, const std::vector<Argument>& arguments, bool moving = false) {
   const auto function = bind_window_function({name, arguments, false, moving});
   REQUIRE_FALSE(function);
   return function.error().message();
@@ -123,7 +121,7 @@ TEST_CASE("a moving average decays with the time since the previous row") {
 }
 
 TEST_CASE("a moving average checks its parameters") {
-  const auto error = [](std::string_view kind, double parameter, bool moving = false) {
+  const auto error = [](std::string_view kind, double parameter) {
     return refusal("avg", {real(), constant(Value::text(kind)), constant(Value::real(parameter))}, false);
   };
   for (const double parameter : {0.0, -1.0, std::nan("")}) {

@@ -3,10 +3,10 @@
 namespace freshet::test {
 namespace {
 
-void check(std::initializer_list<Example> examples) { check_all(error_of, examples); }
+void check_errors(std::initializer_list<Example> examples) { check_all(error_of, examples); }
 
 TEST_CASE("errors say what was expected and what was found") {
-  check({
+  check_errors({
       {"SELECT", "expected an expression, found the end of the statement @"},
       {"SELECT (1;", "expected ')', found ';' @;"},
       {"SELECT a + FROM t", "expected an expression, found 'FROM' @FROM"},
@@ -30,7 +30,7 @@ TEST_CASE("an early end is blamed just after the last token") {
 }
 
 TEST_CASE("mistyped keywords get a hint") {
-  check({
+  check_errors({
       {"SELCT 1", "expected a statement, found 'SELCT' @SELCT (did you mean 'SELECT'?)"},
       {"SELECT * FORM t", "expected the end of the statement, found 'FORM' @FORM (did you mean 'FROM'?)"},
       {"SELECT a FORM t",
@@ -52,7 +52,7 @@ TEST_CASE("mistyped keywords get a hint") {
 }
 
 TEST_CASE("faults in the text") {
-  check({
+  check_errors({
       {"SELECT 'a", "unterminated string @' (a quote inside a string is written twice: 'it''s')"},
       {"SELECT \"a", "unterminated quoted name @\""},
       {"SELECT /* /* */", "unterminated comment @/*"},
@@ -67,7 +67,7 @@ TEST_CASE("faults in the text") {
 }
 
 TEST_CASE("rules beyond the grammar") {
-  check({
+  check_errors({
       {"SELECT $0", "parameter '$0' is not between $1 and $65535 @$0"},
       {"SELECT $4294967297", "parameter '$4294967297' is not between $1 and $65535 @$4294967297"},
       {"SELECT $1, ?", "a statement cannot have both ? and $n parameters @?"},
@@ -82,7 +82,7 @@ TEST_CASE("rules beyond the grammar") {
 }
 
 TEST_CASE("faults in windows") {
-  check({
+  check_errors({
       {"SELECT f() OVER (ROWS 1 PRECEDING EXCLUDE GROUP)",
        "only EXCLUDE NO OTHERS and EXCLUDE CURRENT ROW exclusion modes are supported @EXCLUDE GROUP"},
       {"SELECT f() OVER (ROWS 1 FOLLOWING)", "a frame cannot start after its end @1 FOLLOWING"},
@@ -97,7 +97,7 @@ TEST_CASE("faults in windows") {
 }
 
 TEST_CASE("faults in the clauses of a live view") {
-  check({
+  check_errors({
       {"CREATE LIVE VIEW v FLUSH EVERY 2s AS SELECT 1",
        "live view requires a START FROM clause @AS "
        "(add START FROM NOW, START FROM BEGINNING or START FROM 'timestamp' before AS)"},

@@ -3,10 +3,10 @@
 namespace freshet::test {
 namespace {
 
-void check(std::initializer_list<Example> examples) { check_all(expression_tree, examples); }
+void check_expressions(std::initializer_list<Example> examples) { check_all(expression_tree, examples); }
 
 TEST_CASE("operators bind as in PostgreSQL") {
-  check({
+  check_expressions({
       {"a + b * c - d", "(- (+ a (* b c)) d)"},
       {"a ^ b ^ c % d", "(% (^ (^ a b) c) d)"},
       {"-a ^ 2", "(^ (- a) 2)"},
@@ -26,7 +26,7 @@ TEST_CASE("operators bind as in PostgreSQL") {
 }
 
 TEST_CASE("other spellings become the basic operators") {
-  check({
+  check_expressions({
       {"a != b", "(<> a b)"},
       {"a == b", "(= a b)"},
       {"a NOT IN (1, 2)", "(not (IN a 1 2))"},
@@ -43,7 +43,7 @@ TEST_CASE("other spellings become the basic operators") {
 }
 
 TEST_CASE("numbers") {
-  check({
+  check_expressions({
       {"-9223372036854775808", "-9223372036854775808"},
       {"9223372036854775807", "9223372036854775807"},
       {"9223372036854775808", "real:9223372036854775808"},
@@ -63,7 +63,7 @@ TEST_CASE("numbers") {
 }
 
 TEST_CASE("strings and typed literals") {
-  check({
+  check_expressions({
       {"'it''s'", "'it's'"},
       {"''''", "'''"},
       {R"('a\')", R"('a\')"},
@@ -79,7 +79,7 @@ TEST_CASE("strings and typed literals") {
 }
 
 TEST_CASE("type names") {
-  check({
+  check_expressions({
       {"CAST(a AS Double  Precision)", "(CAST a double precision)"},
       {"TRY_CAST(a AS DECIMAL(18, 2))", "(TRY a decimal/18/2)"},
       {"a::character varying(9)::text", "(CAST (CAST a character varying/9) text)"},
@@ -91,7 +91,7 @@ TEST_CASE("type names") {
 }
 
 TEST_CASE("names") {
-  check({
+  check_expressions({
       {"Sch.Tab.Col", "Sch.Tab.Col"},
       {R"("a ""b"""."from")", R"(a "b".from)"},
       {"`x``y`", "x`y"},
@@ -104,7 +104,7 @@ TEST_CASE("names") {
 }
 
 TEST_CASE("calls") {
-  check({
+  check_expressions({
       {"COUNT(*) + count()", "(+ (count *) (count))"},
       {"Pg_Catalog.Lower(a)", "(pg_catalog.lower a)"},
       {"left(a, 2)", "(left a 2)"},
@@ -119,7 +119,7 @@ TEST_CASE("calls") {
 }
 
 TEST_CASE("special forms become plain calls") {
-  check({
+  check_expressions({
       {"EXTRACT(HOUR FROM ts)", "(date_part 'hour' ts)"},
       {"SUBSTRING(a FROM 2 FOR 3)", "(substring a 2 3)"},
       {"SUBSTRING(a FOR 3)", "(substring a 1 3)"},
@@ -135,7 +135,7 @@ TEST_CASE("special forms become plain calls") {
 }
 
 TEST_CASE("windows") {
-  check({
+  check_expressions({
       {"f() OVER ()", "(f <>)"},
       {"f() OVER (PARTITION BY a, b ORDER BY ts ROWS 2 PRECEDING)",
        "(f <partition[a b] order[ts] rows[-2 current]>)"},
@@ -152,7 +152,7 @@ TEST_CASE("windows") {
 }
 
 TEST_CASE("a parenthesis opens a subquery or an expression") {
-  check({
+  check_expressions({
       {"(SELECT 1)", "(QUERY {select[1]})"},
       {"((SELECT 1) + 2)", "(+ (QUERY {select[1]}) 2)"},
       {"((SELECT (1)) UNION SELECT 2)", "(QUERY {{select[1]} union {select[2]}})"},

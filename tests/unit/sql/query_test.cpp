@@ -3,10 +3,10 @@
 namespace freshet::test {
 namespace {
 
-void check(std::initializer_list<Example> examples) { check_all(query_tree, examples); }
+void check_queries(std::initializer_list<Example> examples) { check_all(query_tree, examples); }
 
 TEST_CASE("select lists") {
-  check({
+  check_queries({
       {"SELECT *, t.*, s.t.*, a b, c AS from, FROM t", "select[* t.* s.t.* a:b c:from] from[t]"},
       {"SELECT a, offset,", "select[a offset]"},
       {"SELECT DISTINCT ON (a, b) c", "distinct on[a b] select[c]"},
@@ -29,7 +29,7 @@ TEST_CASE("everyday words are names") {
 }
 
 TEST_CASE("sources and joins") {
-  check({
+  check_queries({
       {"SELECT 1 FROM 'my table', s.t u", "select[1] from[(cross my table s.t:u)]"},
       {"SELECT 1 FROM Generate_Series(1, 3) AS g(i)", "select[1] from[generate_series([1 3]):g columns[i]]"},
       {"SELECT 1 FROM live_views()", "select[1] from[live_views()]"},
@@ -48,7 +48,7 @@ TEST_CASE("sources and joins") {
 }
 
 TEST_CASE("time series clauses") {
-  check({
+  check_queries({
       {"SELECT * FROM t WHERE a LATEST ON ts PARTITION BY j, k",
        "select[*] from[t] where[a] latest[ts] by[j k]"},
       {"SELECT a FROM t SAMPLE BY 3M ALIGN TO FIRST OBSERVATION",
@@ -61,7 +61,7 @@ TEST_CASE("time series clauses") {
 }
 
 TEST_CASE("set operations and WITH") {
-  check({
+  check_queries({
       {"SELECT 1 UNION ALL SELECT 2 INTERSECT SELECT 3 EXCEPT SELECT 4 ORDER BY 1",
        "{{select[1]} union-all {{select[2]} intersect {select[3]}}} except {select[4]} order[1]"},
       {"(SELECT 1 LIMIT 1) UNION DISTINCT VALUES (2)", "{select[1] limit[1]} union {row[2]}"},
@@ -73,7 +73,7 @@ TEST_CASE("set operations and WITH") {
 }
 
 TEST_CASE("order and limits") {
-  check({
+  check_queries({
       {"SELECT a ORDER BY a ASC NULLS FIRST, b DESC NULLS LAST", "select[a] order[a:first b:desc:last]"},
       {"SELECT a LIMIT 2 OFFSET 3", "select[a] limit[2] offset[3]"},
       {"SELECT a OFFSET 3 ROWS FETCH NEXT 2 ROWS ONLY", "select[a] limit[2] offset[3]"},
