@@ -9,7 +9,7 @@
 namespace bench {
 namespace {
 
-struct Entrant {
+struct RowEntrant {
   void run(const Trades& trades, size_t begin, size_t end) {
     std::vector<double> seconds;
     for (size_t row = begin; row < end; ++row) {
@@ -36,17 +36,17 @@ struct Entrant {
 void bench_row(const Workload& workload, const Sizes& sizes) {
   const size_t rows = sizes.single_rows_per_run;
   const Trades trades = generate_trades(sizes.market, sizes.preloaded + sizes.runs * rows);
-  std::array<Entrant, 2> entrants{{
+  std::array<RowEntrant, 2> entrants{{
       {"Freshet", std::make_unique<FreshetContender>(workload, FreshetContender::Route::kAppender)},
       {"SQLite, triggers", make_sqlite(workload)},
   }};
-  for (Entrant& entrant : entrants) preload(*entrant.contender, trades, sizes.preloaded, sizes);
+  for (RowEntrant& entrant : entrants) preload(*entrant.contender, trades, sizes.preloaded, sizes);
   for (size_t begin = sizes.preloaded; begin < trades.size(); begin += rows) {
-    for (Entrant& entrant : entrants) entrant.run(trades, begin, begin + rows);
+    for (RowEntrant& entrant : entrants) entrant.run(trades, begin, begin + rows);
   }
 
   const Figures expected = expected_figures(workload, trades, sizes.preloaded);
-  for (const Entrant& entrant : entrants) {
+  for (const RowEntrant& entrant : entrants) {
     require_same(entrant.name, entrant.seen, expected);
     entrant.best().print(entrant.name);
   }

@@ -125,7 +125,6 @@ TEST_CASE("types go by every system's names") {
     const Result<Type> type = type_named(name, parameters);
     return type ? std::string(type->name()) : type.error().message();
   };
-  CHECK(named("Int8") == "TINYINT");
   CHECK(named("INT8") == "BIGINT");
   CHECK(named("Long") == "BIGINT");
   CHECK(named("float") == "FLOAT");

@@ -1,0 +1,9 @@
+# Each example runs as a test.
+add_executable(example_embed embed.c)
+target_link_libraries(example_embed PRIVATE freshet::shared)
+add_test(NAME example.embed COMMAND example_embed)
+set_tests_properties(example.embed PROPERTIES PASS_REGULAR_EXPRESSION "^boiler peaked at 23.0\n$")
+
+add_test(NAME example.moving_average
+         COMMAND freshet_cli --format csv -f ${CMAKE_CURRENT_SOURCE_DIR}/moving_average.sql)
+set_tests_properties(example.moving_average PROPERTIES PASS_REGULAR_EXPRESSION "AMD,100.0.*AMD,105.0.*AMD,107.0")
