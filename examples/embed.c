@@ -17,13 +17,14 @@ int main(void) {
   freshet_connection* connection = NULL;
   check(freshet_open(NULL, &db, &failure));
   check(freshet_connect(db, &connection, &failure));
-  check(freshet_execute(connection,
-                        "CREATE TABLE readings (ts TIMESTAMP, sensor SYMBOL, celsius DOUBLE)"
-                        "  TIMESTAMP(ts) PARTITION BY DAY;"
-                        "CREATE LIVE VIEW peaks FLUSH EVERY 1s START FROM BEGINNING AS SELECT ts, sensor,"
-                        "  max(celsius) OVER (PARTITION BY sensor ORDER BY ts RANGE 1 MINUTE PRECEDING) AS peak"
-                        "  FROM readings",
-                        FRESHET_TERMINATED, &failure));
+  check(
+      freshet_execute(connection,
+                      "CREATE TABLE readings (ts TIMESTAMP, sensor SYMBOL, celsius DOUBLE)"
+                      "  TIMESTAMP(ts) PARTITION BY DAY;"
+                      "CREATE LIVE VIEW peaks FLUSH EVERY 1s START FROM BEGINNING AS SELECT ts, sensor,"
+                      "  max(celsius) OVER (PARTITION BY sensor ORDER BY ts RANGE 1 MINUTE PRECEDING) AS peak"
+                      "  FROM readings",
+                      FRESHET_TERMINATED, &failure));
 
   const double celsius[] = {20.5, 23.0, 21.5};
   freshet_appender* appender = NULL;
@@ -38,8 +39,8 @@ int main(void) {
 
   freshet_statement* newest = NULL;
   freshet_result* result = NULL;
-  check(freshet_prepare(connection, "SELECT sensor, peak FROM peaks ORDER BY ts DESC LIMIT 1", FRESHET_TERMINATED,
-                        &newest, NULL, &failure));
+  check(freshet_prepare(connection, "SELECT sensor, peak FROM peaks ORDER BY ts DESC LIMIT 1",
+                        FRESHET_TERMINATED, &newest, NULL, &failure));
   check(freshet_run(newest, &result, &failure));
   check(freshet_result_next(result, &failure));
   printf("%s peaked at %.1f\n", freshet_result_text(result, 0, NULL), freshet_result_double(result, 1));

@@ -9,7 +9,7 @@
 namespace freshet {
 
 // A double-ended queue for per-key state. All-zero bytes are an empty ring, and the pool owns its
-// storage, so it can be copied bytewise. It starts at two elements and grows by about half.
+// storage, so it can be copied bytewise. It starts at four elements and grows by about half.
 template <class T>
 class Ring {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -48,7 +48,7 @@ class Ring {
 
   [[gnu::noinline]] bool grow(Pool& pool) {
     if (capacity_ == kLargestCapacity) return false;
-    const uint32_t capacity = capacity_ < 4 ? capacity_ + 2 : capacity_ + (std::bit_floor(capacity_) / 2);
+    const uint32_t capacity = capacity_ == 0 ? 4 : capacity_ + (std::bit_floor(capacity_) / 2);
     auto* data = static_cast<T*>(pool.allocate(capacity * sizeof(T)));
     if (data == nullptr) return false;
     for (uint32_t i = 0; i < size_; ++i) data[i] = (*this)[i];

@@ -169,11 +169,11 @@ class Commands(ProgramCase):
     def test_import_from_a_file(self):
         (self.folder / "t.csv").write_text("a,b\n1,x\n2,y\n")
         self.assertEqual(self.run_program("import", "t", "t.csv", "--memory-limit", "64MB"),
-                         ("", "imported 2 rows into t\n"))
+                         ("", "notice: created table 't'\nimported 2 rows into t\n"))
 
     def test_import_from_standard_input(self):
         _, messages = self.run_program("import", "t", "-", "--input-format", "jsonl", stdin='{"a": 1}\n')
-        self.assertEqual(messages, "imported 1 row into t\n")
+        self.assertEqual(messages, "notice: created table 't'\nimported 1 row into t\n")
 
     def test_import_rejects_or_skips_a_bad_row(self):
         rows = "a,b\n1,2\n3,4,5\n6,7\n"

@@ -46,7 +46,7 @@ TEST_CASE("ALTER TABLE") {
   const auto alter = [](std::string_view action) {
     return parse_as<ast::AlterTable>(concat("ALTER TABLE t ", action));
   };
-  CHECK_EQ(print(alter("ADD COLUMN x Nullable(Int8)").column.type), "nullable<int8>");
+  CHECK_EQ(print(alter("ADD COLUMN x Nullable(Int8)").column.type), "nullable<tinyint>");
   CHECK(alter("ADD IF NOT EXISTS x INT").if_not_exists);
   CHECK_EQ(alter("DROP COLUMN a, b").names.size(), 2);
   CHECK_EQ(alter("RENAME COLUMN a TO b").names.at(1).text, "b");
