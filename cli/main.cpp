@@ -5,6 +5,7 @@
 
 #include "commands.h"
 #include "failure.h"
+#include "io.h"
 #include "script.h"
 
 namespace freshet::cli {
@@ -31,7 +32,11 @@ int run(const Options& options) {
   try {
     switch (options.command) {
       case Command::kSql: run_sql(session, options.scripts); break;
-      case Command::kImport: run_import(session, options.import); break;
+      case Command::kImport:
+        run_import(session, options.import);
+        if (!options.db)
+          write_message("notice: without --db the database is in memory, so the rows are not kept\n");
+        break;
       case Command::kDemo: run_demo(session); break;
     }
   } catch (const Failure& failure) {

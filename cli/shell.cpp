@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cctype>
 
 #include "commands.h"
 #include "failure.h"
@@ -19,8 +20,8 @@ Ctrl-C drops what you have typed, or stops the running statement.
 .format table|csv|json|ndjson   choose how results are printed
 .timer on|off                   show how long each statement takes
 .read FILE                      run the statements in a file
-.help                           show this
-.quit                           leave, as Ctrl-D does
+.help, help                     show this
+.quit, quit, exit, \q           leave, as Ctrl-D does
 )";
 
 std::string_view trim(std::string_view text) {
@@ -28,7 +29,17 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
-bool is_dot_command(std::string_view entry) { return trim(entry).starts_with('.'); }
+// The dot command that the entry is, or that it stands for in other shells; empty for SQL.
+std::string_view dot_command(std::string_view entry) {
+  entry = trim(entry);
+  if (entry.ends_with(';')) entry = trim(entry.substr(0, entry.size() - 1));
+  const auto is = [&](std::string_view word) {
+    return std::ranges::equal(entry, word, {}, [](unsigned char c) { return std::tolower(c); });
+  };
+  if (is("help")) return ".help";
+  if (is("exit") || is("quit") || is("\\q")) return ".quit";
+  return entry.starts_with('.') ? entry : std::string_view();
+}
 
 // Whether every statement that was begun has its semicolon.
 bool is_complete(std::string_view sql) {
@@ -48,8 +59,8 @@ class Shell {
       if (trim(entry).empty()) continue;
       editor_.remember(std::string(trim(entry)));
       try {
-        if (is_dot_command(entry)) {
-          run_dot_command(trim(entry));
+        if (const std::string_view command = dot_command(entry); !command.empty()) {
+          run_dot_command(command);
         } else {
           run_text(session_, "<shell>", entry);
         }
@@ -73,12 +84,11 @@ class Shell {
         return {};
       }
       entry += *line;
-    } while (!is_dot_command(entry) && !is_complete(entry));
+    } while (dot_command(entry).empty() && !is_complete(entry));
     return entry;
   }
 
   void run_dot_command(std::string_view line) {
-    if (line.ends_with(';')) line.remove_suffix(1);
     const std::string_view name = line.substr(0, line.find_first_of(kSpace));
     const std::string_view argument = trim(line.substr(name.size()));
     if (line == ".help") {

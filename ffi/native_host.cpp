@@ -1,5 +1,6 @@
 #include "native_host.h"
 
+#include <dirent.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -32,12 +33,32 @@ class SystemClock final : public Clock {
   }
 };
 
+// The path of the folder's entry that has this name, in any case if none has it exactly.
+std::string entry_path(const std::string& folder, std::string_view name) {
+  std::string path = concat(folder, "/", name);
+  struct stat file{};
+  if (stat(path.c_str(), &file) == 0) return path;
+  DIR* entries = opendir(folder.c_str());
+  if (entries == nullptr) return path;
+  while (const dirent* entry = readdir(entries)) {
+    if (same_name(entry->d_name, name)) path = concat(folder, "/", entry->d_name);
+  }
+  closedir(entries);
+  return path;
+}
+
+std::string path_in_any_case(const std::string& folder, std::string_view name) {
+  const size_t slash = name.find('/');
+  if (slash == std::string_view::npos) return entry_path(folder, name);
+  return path_in_any_case(entry_path(folder, name.substr(0, slash)), name.substr(slash + 1));
+}
+
 class ZoneFolder final : public ZoneData {
  public:
   explicit ZoneFolder(std::string folder) : folder_(std::move(folder)) {}
 
   Result<std::string> read(std::string_view name) override {
-    const std::string path = concat(folder_, "/", name);
+    const std::string path = path_in_any_case(folder_, name);
     struct stat file{};
     if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode) || file.st_size > kLargestZoneFile) {
       return unknown(name);

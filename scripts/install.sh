@@ -2,8 +2,8 @@
 # Installs what ./dev needs: Debian packages for the system, and the WebAssembly tools into .tools/.
 
 # An entry is PACKAGE, or COMMAND:PACKAGE where that command from any source will do.
-CORE_PACKAGES=(cmake:cmake ninja:ninja-build tzdata libexpected-dev libfast-float-dev libfmt-dev libxxhash-dev
-  rapidjson-dev)
+CORE_PACKAGES=(cmake:cmake ninja:ninja-build ccache:ccache tzdata libexpected-dev libfast-float-dev libfmt-dev
+  libxxhash-dev rapidjson-dev)
 BUILD_PACKAGES=("${CORE_PACKAGES[@]}" c++:g++ libutf8proc-dev libcli11-dev libedit-dev)
 TEST_PACKAGES=(python3:python3 doctest-dev libcmocka-dev libsqlite3-dev)
 FUZZ_PACKAGES=(clang-19:clang-19 libclang-rt-19-dev)

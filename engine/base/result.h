@@ -110,10 +110,10 @@ Result<T> located(Result<T> result, Span span) {
 #define TRY_ASSIGN(target, ...) FRESHET_TRY_ASSIGN(FRESHET_JOIN(try_result_, __LINE__), target, __VA_ARGS__)
 
 // For the allocation calls that answer with a bool or a pointer.
-#define TRY_ALLOC(...)                   \
-  do {                                   \
-    if (!(__VA_ARGS__)) [[unlikely]]     \
-      return ::freshet::out_of_memory(); \
+#define TRY_ALLOC(...)                                \
+  do {                                                \
+    if (!static_cast<bool>(__VA_ARGS__)) [[unlikely]] \
+      return ::freshet::out_of_memory();              \
   } while (false)
 
 #define FRESHET_JOIN_TOKENS(a, b) a##b

@@ -31,9 +31,8 @@ Appender::Appender(std::shared_ptr<Session> session, const std::shared_ptr<Relat
 void Appender::take(Status status) {
   if (!status && !row_error_ && next_ < staged_.width()) {
     Error& error = status.error();
-    if (error.code() != ErrorCode::kConstraint)
-      std::move(error).within(concat("column ", excerpt(writer_.table().fields[next_].name)));
-    row_error_ = std::move(error);
+    const std::string column = concat("column ", excerpt(writer_.table().fields[next_].name));
+    row_error_ = error.code() == ErrorCode::kConstraint ? std::move(error) : std::move(error).within(column);
   }
   ++next_;
 }

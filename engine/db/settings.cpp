@@ -59,7 +59,7 @@ Result<Value> value_for(Execution& run, const Setting& setting, const ast::Expr&
     return cast_value(Value::text(setting.initial), setting.type);
   TRY_ASSIGN(Expression bound, bind_standalone(run.binding, expr, "SET"));
   TRY_ASSIGN(bound, convert(run.binding, std::move(bound), setting.type));
-  TRY_ASSIGN(const Value value, evaluate_once(run.runtime, bound));
+  TRY_ASSIGN(Value value, evaluate_once(run.runtime, bound));
   if (value.is_null()) return fail(ErrorCode::kInvalid, "a setting cannot be NULL");
   return value;
 }
@@ -70,6 +70,7 @@ Status execute(Execution& run, const ast::Set& statement) {
   const auto* setting = std::ranges::find(kSettings, statement.name.text, &Setting::name);
   if (setting == kSettings.end()) {
     std::vector<std::string_view> names;
+    names.reserve(kSettings.size());
     for (const Setting& known : kSettings) names.push_back(known.name);
     return fail(ErrorCode::kNotFound, "unknown setting ", excerpt(statement.name.text))
         .at(statement.name.span)

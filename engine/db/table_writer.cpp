@@ -33,6 +33,7 @@ TableWriter::TableWriter(Database& database, Runtime& runtime, std::shared_ptr<R
 
 std::vector<TargetColumn> TableWriter::target_columns() const {
   std::vector<TargetColumn> columns;
+  columns.reserve(table_->fields.size());
   for (size_t i = 0; i < table_->fields.size(); ++i) {
     columns.push_back({table_->fields[i].name, table_->fields[i].type, table_->rules[i].not_null,
                        defaults_[i].has_value()});

@@ -60,6 +60,7 @@ class Sort final : public Operator {
   Status sort() {
     const Batch rows = held_.batch();
     std::vector<SortColumn> columns;
+    columns.reserve(step_.keys.size());
     for (const SortKey& key : step_.keys)
       columns.push_back({rows.columns[key.expression.index], key.direction});
     TRY_ALLOC(sort_rows(columns, rows.rows, step_.reverse_ties, order_));

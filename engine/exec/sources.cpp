@@ -83,6 +83,7 @@ class Values final : public Operator {
  private:
   static std::vector<Expression> expressions_of(const ValuesStep& step) {
     std::vector<Expression> expressions;
+    expressions.reserve(step.computed.size());
     for (const auto& [cell, expression] : step.computed) expressions.push_back(expression);
     return expressions;
   }

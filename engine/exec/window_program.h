@@ -39,7 +39,8 @@ class WindowProgram {
 
   // The greatest position that the key has ever had a row at; an id of 0 if there was none.
   Position& last_of(char* record) const {
-    return *reinterpret_cast<Position*>(record + stream_.state_bytes());
+    char* const after_state = record + stream_.state_bytes();
+    return *reinterpret_cast<Position*>(after_state);
   }
 
   // Those of some stored rows that the windows see. Valid until the next call of this or filter().

@@ -271,7 +271,7 @@ Kernel forgiving_kernel(Kernel cast) {
     for (size_t row = 0; row < call.rows; ++row) {
       one.clear();
       const Vector value = call.arguments[0].skip(row);
-      const Status status = cast({{&value, 1}, 1, one, call.environment});
+      Status status = cast({{&value, 1}, 1, one, call.environment});
       if (!status && status.error().code() == ErrorCode::kMemory) return status;
       TRY_ALLOC(status ? call.result.append(one.vector(), 1) : call.result.push_nulls(1));
     }

@@ -40,13 +40,14 @@ Result<std::shared_ptr<const Zone>> ZoneCache::find(std::string_view name) {
         "this host has no time zone data; use 'UTC' or an offset such as '+02:00'");
   }
 
+  std::string key = fold_name(name);
   const std::scoped_lock lock(mutex_);
-  if (const auto known = zones_.find(name); known != zones_.end()) return known->second;
+  if (const auto known = zones_.find(key); known != zones_.end()) return known->second;
   const Result<std::string> bytes = data_->read(name);
   if (!bytes && bytes.error().code() == ErrorCode::kNotFound) return unknown_zone(name);
   Result<Zone> zone = bytes ? Zone::from_tzif(*bytes) : Error(bytes.error());
   if (!zone) return std::move(zone.error()).within(concat("time zone ", excerpt(name)));
-  return zones_.emplace(name, std::make_shared<const Zone>(std::move(*zone))).first->second;
+  return zones_.emplace(std::move(key), std::make_shared<const Zone>(std::move(*zone))).first->second;
 }
 
 }  // namespace freshet

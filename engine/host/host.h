@@ -21,8 +21,8 @@ class Clock {
 class ZoneData {
  public:
   virtual ~ZoneData() = default;
-  // The TZif bytes (RFC 8536) of an IANA zone, or kNotFound. The engine passes only names made of
-  // letters, digits, '_', '+', '-' and inner '/'.
+  // The TZif bytes (RFC 8536) of an IANA zone, whatever the case of its name, or kNotFound. The engine
+  // passes only names made of letters, digits, '_', '+', '-' and inner '/'.
   virtual Result<std::string> read(std::string_view name) = 0;
 };
 

@@ -252,6 +252,7 @@ class SelectBinder {
     TRY(std::move(status));
 
     std::vector<Field> fields;
+    fields.reserve(keys.size() + state_.aggregates.size());
     for (const Expression& key : keys) fields.push_back({"", key.type});
     for (const StatefulExpression& call : state_.aggregates)
       fields.push_back({call.name, call.function.result});

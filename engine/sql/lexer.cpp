@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "sql/escapes.h"
+
 namespace freshet {
 namespace {
 
@@ -43,6 +45,9 @@ bool is_wide_letter(int32_t code_point) {
          category == UTF8PROC_CATEGORY_SC || category == UTF8PROC_CATEGORY_SO;
 }
 
+// Of an E'...' string.
+std::string_view escaped_body(const Token& token) { return token.text.substr(2, token.text.size() - 3); }
+
 Error describe_character(std::string_view text) {
   Error error = fail(ErrorCode::kSyntax, "unexpected character ", excerpt(text));
   const int32_t code_point = first_character(text).code_point;
@@ -68,6 +73,7 @@ Token Lexer::next() {
   if (at_ == text_.size()) return since(begin, TokenKind::kEnd);
   const char c = peek();
   if (c == '\'') return quoted(TokenKind::kString);
+  if ((c == 'E' || c == 'e') && peek(1) == '\'') return escape_string();
   if (c == '"' || c == '`') return quoted(TokenKind::kQuotedName);
   if (is_digit(c) || (c == '.' && is_digit(peek(1)))) return number();
   if (c == '$' && is_digit(peek(1))) {
@@ -138,6 +144,23 @@ Token Lexer::quoted(TokenKind kind) {
   return checked(begin, kind);
 }
 
+// In E'...', a backslash also hides the character behind it.
+Token Lexer::escape_string() {
+  const size_t begin = at_;
+  for (at_ += 2; at_ < text_.size(); ++at_) {
+    if (peek() == '\\' || (peek() == '\'' && peek(1) == '\'')) {
+      ++at_;
+    } else if (peek() == '\'') {
+      ++at_;
+      const Token token = checked(begin, TokenKind::kString);
+      return token.is_fault() || decode_escapes(escaped_body(token)) ? token
+                                                                     : since(begin, TokenKind::kBadEscape);
+    }
+  }
+  at_ = text_.size();
+  return {TokenKind::kUnclosed, text_.substr(begin + 1, 1)};
+}
+
 Token Lexer::number() {
   const size_t begin = at_;
   skip_digits();
@@ -191,6 +214,10 @@ Error describe_fault(const Token& token) {
   if (token.kind == TokenKind::kBadEncoding) {
     return fail(ErrorCode::kSyntax, "invalid UTF-8 byte ", excerpt(token.text));
   }
+  if (token.kind == TokenKind::kBadEscape) {
+    return fail(ErrorCode::kSyntax, "invalid escape in a string")
+        .with_hint(R"(write a character as \uXXXX or \UXXXXXXXX; bytes must be UTF-8, and none may be zero)");
+  }
   if (token.text == "/*") return fail(ErrorCode::kSyntax, "unterminated comment");
   if (token.text != "'") return fail(ErrorCode::kSyntax, "unterminated quoted name");
   return fail(ErrorCode::kSyntax, "unterminated string")
@@ -201,6 +228,7 @@ std::string unquote(const Token& token) {
   if (token.kind != TokenKind::kString && token.kind != TokenKind::kQuotedName)
     return std::string(token.text);
   const char mark = token.text.front();
+  if (mark == 'E' || mark == 'e') return *decode_escapes(escaped_body(token));
   std::string_view rest = token.text.substr(1, token.text.size() - 2);
   std::string value;
   for (size_t at = rest.find(mark); at != std::string_view::npos; at = rest.find(mark)) {

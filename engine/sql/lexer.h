@@ -21,6 +21,7 @@ enum class TokenKind : uint8_t {
   kUnclosed,
   kBadEncoding,
   kBadCharacter,
+  kBadEscape,
 };
 
 struct Token {
@@ -45,6 +46,7 @@ class Lexer {
   bool skip_space();
   Token comment();
   Token quoted(TokenKind kind);
+  Token escape_string();
   Token number();
   Token symbol();
   void skip_digits();

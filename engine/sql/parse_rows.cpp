@@ -1,4 +1,6 @@
 // INSERT, UPDATE, DELETE, TRUNCATE and COPY.
+#include <algorithm>
+
 #include "sql/grammar.h"
 
 namespace freshet::grammar {
@@ -12,10 +14,33 @@ std::optional<ast::Expr> where(TokenStream& in) {
   return condition;
 }
 
-// copy_options := [[WITH] options]
+// PostgreSQL's older spelling.
+// bare_option := CSV | HEADER | (DELIMITER | NULL) [AS] string
+std::optional<ast::Option> bare_option(TokenStream& in) {
+  const Span span = in.span();
+  if (in.accept("CSV")) return ast::Option{{"format", span}, string_leaf("csv", span)};
+  if (in.accept("HEADER")) return ast::Option{{"header", span}, leaf(ast::ExprKind::kBoolean, span, 1)};
+  if (!in.at("DELIMITER") && !in.at("NULL")) return std::nullopt;
+  std::string option = fold_name(in.take().text);
+  in.accept("AS");
+  ast::Name value = string(in, "a value");
+  return ast::Option{{std::move(option), span}, string_leaf(std::move(value.text), value.span)};
+}
+
+// copy_options := [[WITH] (options | bare_option {bare_option})]
 std::vector<ast::Option> copy_options(TokenStream& in) {
-  if (in.accept("WITH") || in.at("(")) return options(in);
-  return {};
+  const bool required = in.accept("WITH");
+  if (in.at("(")) return options(in);
+  std::vector<ast::Option> result;
+  while (auto option = bare_option(in)) result.push_back(std::move(*option));
+  if (required && result.empty()) in.expected("options");
+  // This spelling cannot say HEADER false, except by leaving the word out.
+  const auto is_header = [](const ast::Option& option) { return option.name.text == "header"; };
+  if (!result.empty() && std::ranges::none_of(result, is_header)) {
+    const Span span = result.front().name.span;
+    result.push_back({{"header", span}, leaf(ast::ExprKind::kBoolean, span, 0)});
+  }
+  return result;
 }
 
 ast::QueryPtr select_columns(ast::QualifiedName table, std::vector<ast::Name> columns) {

@@ -95,7 +95,8 @@ typedef struct freshet_options {
   /* Both or neither. Blocks are aligned to 8; NULL means that there is no memory. */
   void* (*allocate)(void* context, size_t bytes);
   void (*release)(void* context, void* block, size_t bytes);
-  /* The TZif file (RFC 8536) of an IANA zone, or NULL if it is unknown. The bytes are copied at once. */
+  /* The TZif file (RFC 8536) of an IANA zone, whatever the case of its name, or NULL if it is unknown. The
+   * bytes are copied at once. */
   const void* (*zone)(void* context, const char* name, size_t* bytes);
 } freshet_options;
 

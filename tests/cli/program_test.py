@@ -11,6 +11,8 @@ from support import PATIENCE_SECONDS, PROGRAM, ProgramCase, Watcher
 # Overflows at row 50,001, when much has been printed.
 FAILS_LATE = "SELECT i + 9223372036854725807 AS n FROM generate_series(1, 60000) AS g(i)"
 
+NOT_KEPT = "notice: without --db the database is in memory, so the rows are not kept\n"
+
 
 class Scripts(ProgramCase):
     def csv(self, *arguments, **options):
@@ -169,11 +171,11 @@ class Commands(ProgramCase):
     def test_import_from_a_file(self):
         (self.folder / "t.csv").write_text("a,b\n1,x\n2,y\n")
         self.assertEqual(self.run_program("import", "t", "t.csv", "--memory-limit", "64MB"),
-                         ("", "notice: created table 't'\nimported 2 rows into t\n"))
+                         ("", "notice: created table 't'\nimported 2 rows into t\n" + NOT_KEPT))
 
     def test_import_from_standard_input(self):
         _, messages = self.run_program("import", "t", "-", "--input-format", "jsonl", stdin='{"a": 1}\n')
-        self.assertEqual(messages, "notice: created table 't'\nimported 1 row into t\n")
+        self.assertEqual(messages, "notice: created table 't'\nimported 1 row into t\n" + NOT_KEPT)
 
     def test_import_rejects_or_skips_a_bad_row(self):
         rows = "a,b\n1,2\n3,4,5\n6,7\n"

@@ -98,6 +98,16 @@ class Shell(TerminalCase):
         self.enter(".timer on")
         self.assertRegex(self.enter("SELECT 1 AS a;"), r'\{"a":1\}\r\ntime: [\d.]+ ms')
 
+    def test_the_words_of_other_shells(self):
+        self.assertIn(".timer on|off", self.enter("help"))
+        self.enter("SELECT 6 * 7 AS", "...> ")
+        self.enter("exit", "...> ")
+        self.assertIn("42", self.enter(";"))
+        for word in ("exit", "QUIT ;", "\\q"):
+            self.press(word + "\r")
+            self.assert_ends_well()
+            self.open_shell()
+
 
 class Demo(TerminalCase):
     def test_it_redraws_until_ctrl_c(self):

@@ -83,8 +83,8 @@ TEST_CASE_FIXTURE(Sums, "a sum is a pair again once a spike has left") {
 TEST_CASE_FIXTURE(Sums, "terms of any size cancel exactly") {
   std::mt19937_64 random(1);
   for (int round = 0; round < 200; ++round) {
-    std::vector<double> terms;
-    for (int i = 0; i < 20; ++i) terms.push_back(std::bit_cast<double>(random()));
+    std::vector<double> terms(20);
+    for (double& term : terms) term = std::bit_cast<double>(random());
     ExactSum sum = of({0.3});
     REQUIRE(sum.merge(of(terms), pool));
     std::ranges::shuffle(terms, random);

@@ -53,6 +53,7 @@ class Inputs {
 
   std::vector<Vector> from(size_t row) const {
     std::vector<Vector> vectors;
+    vectors.reserve(columns_.size());
     for (const Column& column : columns_) vectors.push_back(column.vector().skip(row));
     return vectors;
   }

@@ -258,6 +258,7 @@ struct Trial {
 // ROWS BETWEEN `from` PRECEDING AND `to` PRECEDING.
 std::vector<FrameRange> row_frames(uint32_t from, uint32_t to) {
   std::vector<FrameRange> frames;
+  frames.reserve(kRows);
   for (uint32_t row = 0; row < kRows; ++row) {
     frames.push_back({row - std::min(row, from), row + 1 - std::min(row + 1, to)});
   }

@@ -78,6 +78,7 @@ TEST_CASE_FIXTURE(Folder, "zones are the TZif files under TZDIR") {
   const Host other = native_host();
   unsetenv("TZDIR");
   CHECK(other.zones->read("Mine").value() == "TZif2");
+  CHECK(other.zones->read("mINE").value() == "TZif2");
   CHECK(other.zones->read("table").error().code() == ErrorCode::kNotFound);
   CHECK(other.zones->read("Europe/Paris").error().code() == ErrorCode::kNotFound);
 }
