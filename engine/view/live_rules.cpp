@@ -257,6 +257,10 @@ Status check_windows(std::span<const Window* const> windows, const std::vector<b
   for (const Window* window : windows) {
     if (!window->streams)
       return refuse(window->span, kNotIncremental, "this window must ORDER BY the designated timestamp");
+    for (const StatefulExpression& call : window->calls) {
+      if (call.function.role == WindowRole::kLag && call.function.distance == 0)
+        return refuse(call.span, "live view select cannot use lag() with an offset of 0");
+    }
     if (window->frame.mode == Mode::kRange && !window->frame.start.unbounded) {
       if (range != nullptr && !same_keys(range->partition, window->partition)) {
         return redirect(
