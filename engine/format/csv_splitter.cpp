@@ -63,6 +63,15 @@ char guess_delimiter(std::string_view text) {
   return counts[most] == 0 ? ',' : kUsualDelimiters[most];
 }
 
+void CsvSplitter::learn_spacing(std::string_view header) {
+  spaced_ = false;
+  for (size_t i = 0; i + 1 < header.size(); ++i) {
+    if (header[i] != delimiter_) continue;
+    spaced_ = header[i + 1] == ' ';
+    if (!spaced_) return;
+  }
+}
+
 void CsvSplitter::expect(std::vector<std::string> names, size_t required) {
   names_ = std::move(names);
   required_ = required;
@@ -114,8 +123,9 @@ CsvSplitter::Outcome CsvSplitter::take_row(Unread& input, Cells& cells, size_t w
         return outcome;
       }
     } else {
+      const char* first = spaced_ && field != 0 ? rest.at : begin;
       rest.at = find_or_line_break(rest.at, delimiter);
-      text = between(begin, rest.at);
+      text = between(first, rest.at);
       if (text.empty() || text == null_text) kind = CellKind::kNull;
     }
     if (field < width) cells.set(field, text, kind);

@@ -18,6 +18,9 @@ class CsvSplitter {
   // Takes one row, whatever its width. `fields` stays empty if the input holds no whole row.
   SplitResult split_first(Unread& input, Cells& cells, std::vector<std::string>& fields);
 
+  // If a space follows each delimiter of the header, as in `a, b`, such spaces are no part of any field.
+  void learn_spacing(std::string_view header);
+
   // Rows must have a field for each name, though they may stop after `required` fields.
   void expect(std::vector<std::string> names, size_t required);
   const std::vector<std::string>& names() const { return names_; }
@@ -47,6 +50,7 @@ class CsvSplitter {
 
   char delimiter_;
   std::string null_text_;
+  bool spaced_ = false;
   std::vector<std::string> names_;
   size_t required_ = 0;
   // Whether the first row ended in a delimiter that the header lacks, which lets the others do so too.

@@ -156,6 +156,7 @@ Status Reader::start_csv(TextFormat format, std::string_view first_line) {
   if (first_line.empty()) return {};
 
   header_line_ = input.line;
+  if (options_.header) csv.learn_spacing(first_line);
   std::vector<std::string> names;
   while (names.empty()) {
     Unread rest = input;

@@ -47,6 +47,15 @@ TEST_CASE("files read alike however they were saved") {
   CHECK(read("id,name").empty());
 }
 
+TEST_CASE("spaces after a delimiter are text, unless the header has them too") {
+  CHECK(read("id, name\n1, a b\n2,  c \n3, \" d\"\n4, \n") == "1|a b;2|c ;3| d;4|NULL;");
+  CHECK(read("id; name;\n1; NA;\n", {{.null_text = "NA"}}) == "1|NULL;");
+  CHECK(read("name, id\n a, 1\n") == "1| a;");
+  CHECK(read("id,name\n1, a\n") == "1| a;");
+  CHECK(read("id, name,x\n1, a,2\n").starts_with("1| a;"));
+  CHECK(read("1, a\n", {{.header = false}}) == "1| a;");
+}
+
 TEST_CASE("quotes") {
   CHECK(read("id,name\n1,\"a,\"\"b\"\"\r\nc\"\n2,5\" nail\n") == "1|a,\"b\"\r\nc;2|5\" nail;");
   CHECK(read("id,name\n\"\",\"\"\n1,\n ,x\n") == "NULL|;1|NULL;NULL|x;");
