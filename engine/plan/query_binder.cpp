@@ -41,7 +41,7 @@ Result<Plan> bind_series(BindContext& context, const ast::TableRef& table) {
   }
   const auto is_number = [](const Expression& end) { return end.type.is_numeric(); };
   const bool integers = std::ranges::any_of(arguments, is_number) &&
-                        !(arguments.size() == 3 && arguments[0].type.id() == TypeId::kTimestamp);
+                        (arguments.size() == 2 || arguments[0].type.id() != TypeId::kTimestamp);
   if (arguments.size() == 2) {
     if (!integers)
       return fail(ErrorCode::kInvalid, "a series of timestamps needs a step, such as INTERVAL '1 hour'")

@@ -19,8 +19,9 @@ constexpr uint32_t kFirstPairedCodePoint = 0x10000;
 // Takes as many digits as there are, up to `most`, or none if there are fewer than `fewest`.
 std::optional<uint32_t> take_digits(std::string_view& rest, int base, size_t fewest, size_t most) {
   uint32_t number = 0;
-  const char* end = std::from_chars(rest.data(), rest.data() + std::min(most, rest.size()), number, base).ptr;
-  const auto count = static_cast<size_t>(end - rest.data());
+  const char* begin = rest.data();
+  const char* end = std::from_chars(begin, begin + std::min(most, rest.size()), number, base).ptr;
+  const auto count = static_cast<size_t>(end - begin);
   if (count < fewest) return std::nullopt;
   rest.remove_prefix(count);
   return number;

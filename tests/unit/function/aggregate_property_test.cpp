@@ -49,7 +49,7 @@ Value random_value(TypeId type, bool tame, std::mt19937_64& random) {
   if (type == TypeId::kText) return Value::text(std::string(random() % 40, small > 0 ? 'a' : 'b'));
   if (type == TypeId::kInterval) return Value::interval({small, 1, small});
   if (tame) return Value::real(small / 4.0);
-  constexpr std::array<double, 8> kEdges{NAN, INFINITY, -INFINITY, -0.0, 1.7e308, -1.7e308, 1.7e308, 5e-324};
+  constexpr std::array<double, 8> kEdges{NAN, HUGE_VAL, -HUGE_VAL, -0.0, 1.7e308, -1.7e308, 1.7e308, 5e-324};
   switch (random() % 12) {
     case 0: return Value::real(kEdges[random() % kEdges.size()]);
     case 1: return Value::real(std::bit_cast<double>(random()));
@@ -137,7 +137,7 @@ struct Trial {
     for (uint32_t row = 0; row < kRows; ++row) {
       frame.end = std::min({frame.end + static_cast<uint32_t>(random() % 4), row + 1 + ahead, kRows});
       frame.begin += random() % 4 == 0 ? static_cast<uint32_t>(random() % 8) : 0;
-      frame.begin = std::min(frame.begin, std::min(frame.end + ahead, kRows));
+      frame.begin = std::min({frame.begin, frame.end + ahead, kRows});
       frames.push_back(frame);
     }
     return frames;
