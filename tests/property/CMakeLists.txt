@@ -4,6 +4,15 @@ target_link_libraries(freshet_property PRIVATE freshet::freshet freshet::doctest
 # The naive evaluator is too slow without any optimisation.
 target_compile_options(freshet_property PRIVATE -O1)
 
-foreach(suite IN ITEMS small large memory model)
-  add_test(NAME property.${suite} COMMAND freshet_property --test-suite=${suite})
+# doctest passes when a filter matches nothing, and that must not go unseen. The cost makes these start first.
+function(add_property_test name filter)
+  add_test(NAME property.${name} COMMAND freshet_property ${filter})
+  set_tests_properties(property.${name} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 " COST 100)
+endfunction()
+
+set(slow_suites small large memory)
+foreach(suite IN LISTS slow_suites)
+  add_property_test(${suite} --test-suite=${suite})
 endforeach()
+list(JOIN slow_suites , slow_suites)
+add_property_test(rest --test-suite-exclude=${slow_suites})
