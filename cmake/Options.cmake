@@ -37,6 +37,13 @@ else()
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 endif()
 
+# The engine uses neither exceptions nor type information. But the sanitizer's check of virtual calls reads the
+# latter, in templates that the linker shares between the engine and its host.
+set(FRESHET_ENGINE_OPTIONS -fno-exceptions)
+if(NOT FRESHET_SANITIZE)
+  list(APPEND FRESHET_ENGINE_OPTIONS -fno-rtti)
+endif()
+
 if(FRESHET_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_options(${sanitizers} -fno-omit-frame-pointer)

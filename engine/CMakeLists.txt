@@ -9,7 +9,7 @@ foreach(layer IN LISTS layers)
   endif()
   add_library(freshet_${layer} OBJECT ${sources})
   target_include_directories(freshet_${layer} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-  target_compile_options(freshet_${layer} PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti>)
+  target_compile_options(freshet_${layer} PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${FRESHET_ENGINE_OPTIONS}>")
   target_link_libraries(freshet_${layer} PUBLIC freshet_dependencies)
   # These run once a statement, not once a row.
   if(layer MATCHES "^(sql|catalog|plan)$")

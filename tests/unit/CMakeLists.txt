@@ -7,7 +7,7 @@ add_compile_options(-O0)
 add_library(unit_main OBJECT main.cpp)
 target_compile_definitions(unit_main PUBLIC DOCTEST_CONFIG_NO_EXCEPTIONS_BUT_WITH_ALL_ASSERTS
                                             DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_compile_options(unit_main PUBLIC -fno-exceptions -fno-rtti)
+target_compile_options(unit_main PUBLIC ${FRESHET_ENGINE_OPTIONS})
 target_link_libraries(unit_main PUBLIC freshet_dependencies freshet::doctest)
 
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
