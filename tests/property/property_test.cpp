@@ -78,11 +78,12 @@ TEST_CASE("views follow changes to a table of many segments" * doctest::test_sui
   for_each_seed(2, [](uint64_t seed) { check_scenario(seed, Scale::kLarge); });
 }
 
+TEST_CASE("one refusal of memory damages nothing" * doctest::test_suite("refusal")) {
+  for_each_seed(1, [](uint64_t seed) { check_refusals(seed, 1); });
+}
+
 TEST_CASE("running out of memory damages nothing" * doctest::test_suite("memory")) {
-  for_each_seed(1, [](uint64_t seed) {
-    check_refusals(seed, 1);
-    check_refusals(seed, 1'000'000);
-  });
+  for_each_seed(1, [](uint64_t seed) { check_refusals(seed, 1'000'000); });
 }
 
 }  // namespace
