@@ -16,6 +16,7 @@ struct Failure : std::runtime_error {
   // Writes the message, the source line and the hint to standard error.
   void report() const;
 
+  freshet_status status = FRESHET_INVALID;
   std::string hint;
   // The bytes at fault in the statement, if the engine named them.
   std::optional<size_t> offset;

@@ -71,6 +71,14 @@ size_t InputFile::read(std::span<char> buffer) {
 
 bool InputFile::ready_within(int milliseconds) const { return wait_for(descriptor_, POLLIN, milliseconds); }
 
+std::string read_password(const std::string& path) {
+  InputFile input(path);
+  std::string password;
+  for (char byte = 0; input.read({&byte, 1}) != 0 && byte != '\n' && byte != '\r';) password += byte;
+  if (password.empty()) throw Failure("there is no password on the first line of '" + input.name() + "'");
+  return password;
+}
+
 InterruptScope::InterruptScope(freshet_connection* connection) {
   interruptible = connection;
   struct sigaction action{};  // without SA_RESTART, so that waits end

@@ -38,6 +38,9 @@ class InputFile {
   int descriptor_;
 };
 
+// The first line of a file. Throws if that is empty.
+std::string read_password(const std::string& path);
+
 // While one exists, Ctrl-C interrupts the connection and any wait instead of ending the program.
 class InterruptScope {
  public:

@@ -6,6 +6,7 @@
 #include "io.h"
 #include "logs.h"
 #include "script.h"
+#include "server/serve.h"
 
 namespace freshet::cli {
 namespace {
@@ -21,7 +22,17 @@ void run_sql(Session& session, const std::vector<ScriptArgument>& scripts) {
   }
 }
 
+int serve([[maybe_unused]] const Options& options) {
+#ifdef FRESHET_WITH_SERVER
+  run_server(options);
+  return EXIT_SUCCESS;
+#else
+  throw Failure("this build has no server", "configure it with -DFRESHET_BUILD_SERVER=ON");
+#endif
+}
+
 int run(const Options& options) {
+  if (options.command == Command::kServe) return serve(options);
   Session session(options);
   int status = EXIT_SUCCESS;
   try {
@@ -38,6 +49,7 @@ int run(const Options& options) {
       case Command::kIngest: run_ingest(session, options.logs); break;
       case Command::kQuery: run_query(session, options.logs); break;
       case Command::kView: run_view_command(session, options.logs); break;
+      case Command::kServe: break;
       case Command::kDemo: run_demo(session); break;
       case Command::kCheck: run_check(session); break;
       case Command::kBackup: run_backup(session, options.backup_target); break;

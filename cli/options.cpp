@@ -25,6 +25,25 @@ uint32_t parse_sync(const std::string& name) {
   throw Failure("unknown sync mode '" + name + "'", "the modes are full, interval and off");
 }
 
+CLI::Option* add_size_option(CLI::App& app, const std::string& name, uint64_t& size,
+                             const std::string& help) {
+  return app.add_option(name, size, help)
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
+      ->transform(CLI::Validator(check_not_negative, ""))  // transforms run last to first
+      ->option_text("SIZE");
+}
+
+void add_time_option(CLI::App& app, const std::string& name, std::chrono::milliseconds& time,
+                     const std::string& help) {
+  const std::map<std::string, double> milliseconds = {{"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}};
+  const auto store = [&time](double count) { time = std::chrono::milliseconds(static_cast<int64_t>(count)); };
+  app.add_option_function<double>(name, store,
+                                  help + "; " + std::to_string(time.count() / 1000) + "s by default")
+      ->transform(CLI::AsNumberWithUnit(milliseconds, CLI::AsNumberWithUnit::UNIT_REQUIRED))
+      ->check(CLI::Range(1.0, 2e9))
+      ->option_text("TIME");
+}
+
 void add_global_options(CLI::App& app, Options& options) {
   CLI::Option* db =
       app.add_option("--db", options.db, "The database's directory; without it, the database is in memory")
@@ -39,10 +58,8 @@ void add_global_options(CLI::App& app, Options& options) {
          "-F,--format", [&options](const std::string& name) { options.format = parse_format(name); },
          "How results are printed: table, csv, json or ndjson")
       ->option_text("FORMAT");
-  app.add_option("--memory-limit", options.memory_limit, "The most memory that data may take, such as 64MB")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
-      ->transform(CLI::Validator(check_not_negative, ""))  // transforms run last to first
-      ->option_text("SIZE");
+  add_size_option(app, "--memory-limit", options.memory_limit,
+                  "The most memory that data may take, such as 64MB");
 }
 
 CLI::App* add_import_command(CLI::App& app, ImportOptions& options) {
@@ -123,6 +140,53 @@ CLI::App* add_view_command(CLI::App& app, LogOptions& options) {
   return command;
 }
 
+void add_limit_options(CLI::App& command, Limits& limits) {
+  add_size_option(command, "--max-request-size", limits.request_bytes, "The largest request; 64MB by default")
+      ->check(CLI::PositiveNumber);
+  add_size_option(command, "--max-result-buffer", limits.buffer_bytes,
+                  "The most that is held for one reply or subscriber; 16MB by default")
+      ->check(CLI::PositiveNumber);
+  command.add_option("--max-connections", limits.connections, "For each protocol; 256 by default")
+      ->check(CLI::PositiveNumber)
+      ->option_text("COUNT");
+  add_time_option(command, "--statement-timeout", limits.statement, "The longest that a statement runs");
+  add_time_option(command, "--idle-transaction-timeout", limits.idle_transaction,
+                  "The longest that a transaction waits for its next statement");
+  add_time_option(command, "--client-timeout", limits.stall, "The longest that a client stalls mid-request");
+  add_time_option(command, "--drain-timeout", limits.drain, "How long requests get to finish after SIGTERM");
+}
+
+CLI::App* add_serve_command(CLI::App& app, ServerSettings& settings) {
+  CLI::App* command = app.add_subcommand("serve", "Serve the database over HTTP and PostgreSQL's protocol");
+  command
+      ->add_option("--listen,--host", settings.address,
+                   "localhost by default; any other needs an admin password")
+      ->option_text("ADDRESS");
+  command->add_option("--port", settings.http_port, "For HTTP; 3100 by default, and 0 for any that is free")
+      ->option_text("PORT");
+  CLI::Option* postgres =
+      command->add_option("--pg-port", settings.postgres_port, "For PostgreSQL's protocol; 5432 by default")
+          ->option_text("PORT");
+  command->add_flag("--no-pg", settings.without_postgres, "Serve HTTP only")->excludes(postgres);
+  CLI::Option* certificate =
+      command->add_option("--tls-cert", settings.tls_certificate, "A PEM certificate, for both protocols")
+          ->option_text("FILE");
+  certificate->needs(
+      command->add_option("--tls-key", settings.tls_key, "Its key")->option_text("FILE")->needs(certificate));
+  command
+      ->add_option("--admin-password-file", settings.admin_password_file,
+                   "Set admin's password from a file; FRESHET_ADMIN_PASSWORD does too")
+      ->option_text("FILE");
+  command->add_option("--allow-origin", settings.allowed_origins, "Let web pages from this origin in")
+      ->allow_extra_args(false)
+      ->option_text("ORIGIN");
+  command->add_option("--allow-host", settings.allowed_hosts, "Answer to this name too, as behind a proxy")
+      ->allow_extra_args(false)
+      ->option_text("NAME");
+  add_limit_options(*command, settings.limits);
+  return command;
+}
+
 // Adds an option whose values, with those of others like it, are listed in the order given.
 void add_script_option(CLI::App& app, Options& options, bool is_path) {
   const auto add = [&options, is_path](const std::string& text) {
@@ -155,7 +219,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     Command command;
     bool needs_db;
   };
-  const std::array<Subcommand, 9> subcommands{{
+  const std::vector<Subcommand> subcommands{
       {backup, Command::kBackup, true},
       {app.add_subcommand("check", "Verify every checksum and every view of --db"), Command::kCheck, true},
       {app.add_subcommand("demo", "Show a view updating over a generated feed of trades"), Command::kDemo,
@@ -166,7 +230,8 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
       {add_ingest_command(app, options.logs), Command::kIngest, true},
       {add_query_command(app, options.logs), Command::kQuery, true},
       {add_view_command(app, options.logs), Command::kView, true},
-  }};
+      {add_serve_command(app, options.server), Command::kServe, false},
+  };
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

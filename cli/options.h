@@ -8,6 +8,7 @@
 
 #include "formats.h"
 #include "freshet.h"
+#include "server/settings.h"
 
 namespace freshet::cli {
 
@@ -22,6 +23,7 @@ enum class Command {
   kConsume,
   kIngest,
   kQuery,
+  kServe,
   kView
 };
 
@@ -79,6 +81,7 @@ struct Options {
   ImportOptions import;
   TopicOptions topic;
   LogOptions logs;
+  ServerSettings server;
   std::string backup_target;
 };
 

@@ -4,28 +4,13 @@
 #include <chrono>
 #include <cstdio>
 
+#include "database.h"
 #include "display.h"
 #include "failure.h"
 #include "io.h"
 
 namespace freshet::cli {
 namespace {
-
-// The engine reads it, in a scratch database, so that --now takes whatever SQL takes.
-int64_t parse_now(const std::string& text) {
-  try {
-    const Session scratch({});
-    const Statement statement = scratch.prepare("SELECT CAST($1 AS TIMESTAMP)");
-    if (freshet_bind_text(statement.get(), 1, text.data(), text.size()) != FRESHET_OK) {
-      throw Failure("the value is not UTF-8");
-    }
-    const Result result = scratch.run(statement);
-    call(freshet_result_next, result.get());
-    return freshet_result_int64(result.get(), 0);
-  } catch (const Failure& failure) {
-    throw Failure(std::string("--now: ") + failure.what(), "a timestamp looks like 2026-01-02T03:04:05Z");
-  }
-}
 
 void print_time(std::chrono::duration<double, std::milli> elapsed) {
   std::array<char, 64> text{};
@@ -46,42 +31,14 @@ void print_acceleration(const freshet_result* result) {
 
 }  // namespace
 
-Session::Session(const Options& options) : format(options.format) {
-  freshet_options settings{};
-  settings.size = sizeof settings;
-  settings.flags = FRESHET_OPEN_ALLOW_FILES;
-  if (only_reads(options.command)) settings.flags |= FRESHET_OPEN_EXISTING;
-  // A script may wait long for its input, with syncs and flushes due meanwhile.
-  const bool waits = options.command == Command::kSql && options.db && !options.now;
-  if (waits || options.command == Command::kShell || options.command == Command::kDemo) {
-    settings.flags |= FRESHET_OPEN_BACKGROUND_TICK;
-  }
-  settings.sync = options.sync;
-  settings.memory_limit = options.memory_limit;
-  if (options.db) settings.path = options.db->c_str();
-  if (options.now) {
-    settings.flags |= FRESHET_OPEN_MANUAL_CLOCK;
-    settings.now = parse_now(*options.now);
-  }
-  freshet_db* db = nullptr;
-  call(freshet_open, &settings, &db);
-  db_.reset(db);
-  freshet_connection* connection = nullptr;
-  call(freshet_connect, db, &connection);
-  connection_.reset(connection);
-}
+Session::Session(const Options& options)
+    : format(options.format), db_(open_database(options)), connection_(connect(db_.get())) {}
 
-Statement Session::prepare(std::string_view sql) const {
-  freshet_statement* statement = nullptr;
-  call(freshet_prepare, connection(), sql.data(), sql.size(), &statement, nullptr);
-  return Statement(statement);
-}
+Statement Session::prepare(std::string_view sql) const { return cli::prepare(connection(), sql); }
 
 Result Session::run(const Statement& statement) const {
   finish_due_work();
-  freshet_result* result = nullptr;
-  call(freshet_run, statement.get(), &result);
-  return Result(result);
+  return cli::run(statement);
 }
 
 void Session::execute(std::string_view sql) const {

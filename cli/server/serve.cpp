@@ -1,0 +1,101 @@
+#include "server/serve.h"
+
+#include <sys/resource.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "database.h"
+#include "io.h"
+#include "server/listener.h"
+
+namespace freshet::cli {
+namespace {
+
+using Services = std::vector<std::unique_ptr<Service>>;
+
+// For interrupted statements to tell their clients why.
+constexpr std::chrono::seconds kTimeToApologise{1};
+
+// Threads inherit the mask, so this comes before any starts.
+sigset_t block_stop_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+// Clients must not use up the descriptors that the database needs for its files.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+std::optional<std::string> given_admin_password(const ServerSettings& settings) {
+  if (!settings.admin_password_file.empty()) return read_password(settings.admin_password_file);
+  const char* password = std::getenv("FRESHET_ADMIN_PASSWORD");
+  if (password == nullptr || *password == '\0') return std::nullopt;
+  return password;
+}
+
+void secure_admin(Server& server, freshet_connection* admin) {
+  if (const auto password = given_admin_password(server.settings)) {
+    const Statement statement = prepare(admin, "ALTER USER admin WITH PASSWORD $1");
+    bind_text(statement, 1, *password);
+    call(freshet_run, statement.get(), nullptr);
+  }
+  if (is_loopback(server.settings.address)) return;
+  if (server.logins.verifier(kAdmin).value_or("").empty()) {
+    throw Failure("cannot listen on " + server.settings.address + " while admin has no password",
+                  "set one with --admin-password-file or FRESHET_ADMIN_PASSWORD");
+  }
+  if (!server.tls)
+    write_message("notice: without --tls-cert, passwords and rows cross the network in the clear\n");
+}
+
+Services make_services(Server& server) {
+  Services services;
+  (void)server;
+  return services;
+}
+
+void shut_down(Server& server, const Services& services) {
+  const auto await_all = [&](Clock::time_point deadline) {
+    for (const auto& service : services) service->await_drained(deadline);
+  };
+  for (const auto& service : services) service->drain();
+  await_all(Clock::now() + server.limits.drain);
+  server.watchdog.shut_down();
+  await_all(Clock::now() + kTimeToApologise);
+  for (const auto& service : services) service->stop();
+}
+
+}  // namespace
+
+void run_server(const Options& options) {
+  const sigset_t stop_signals = block_stop_signals();
+  raise_descriptor_limit();
+  const Database db = open_database(options);
+  const Connection admin = connect(db.get());
+  Server server(db.get(), options.server);
+  secure_admin(server, admin.get());
+  const Services services = make_services(server);
+  for (const auto& service : services) service->start();
+  write_message("ready\n");
+
+  int received = 0;
+  sigwait(&stop_signals, &received);
+  // A second signal ends the program at once, which the log makes safe.
+  pthread_sigmask(SIG_UNBLOCK, &stop_signals, nullptr);
+  write_message("draining\n");
+  shut_down(server, services);
+  call(freshet_execute, admin.get(), "CHECKPOINT", FRESHET_TERMINATED);
+  write_message("stopped after a checkpoint\n");
+}
+
+}  // namespace freshet::cli
