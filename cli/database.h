@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "handles.h"
+#include "server/admin_only.h"
 
 namespace freshet::cli {
 

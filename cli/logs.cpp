@@ -1,6 +1,7 @@
 #include "logs.h"
 
 #include <filesystem>
+#include <utility>
 
 #include "display.h"
 #include "failure.h"
