@@ -101,6 +101,7 @@ Result<std::shared_ptr<Database>> tick_in_background(std::shared_ptr<Database> d
   };
   Database* const ticked = database.get();
   const auto tick = [ticked] {
+    const AbiCall call;
     const int64_t due = ticked->housekeeper().tick_unattended();
     return due == Housekeeper::kNever ? due : std::max(due - ticked->now(), kLeastWaitMicros);
   };
@@ -109,8 +110,7 @@ Result<std::shared_ptr<Database>> tick_in_background(std::shared_ptr<Database> d
                                    ticked);
 }
 
-Result<std::shared_ptr<Database>> open_with(const freshet_options* given) {
-  TRY_ASSIGN(const freshet_options options, read_sized(given));
+Result<std::shared_ptr<Database>> open_undisposed(const freshet_options& options) {
   TRY_ASSIGN(const DatabaseOptions settings, settings_of(options));
   TRY_ASSIGN(Host host, host_of(options));
   Result<std::shared_ptr<Database>> database = open_database(std::move(host), settings);
@@ -118,6 +118,25 @@ Result<std::shared_ptr<Database>> open_with(const freshet_options* given) {
     return std::move(database.error()).within(concat("cannot open ", quote(options.path, '\'')));
   if (!database || (options.flags & FRESHET_OPEN_BACKGROUND_TICK) == 0) return database;
   return tick_in_background(std::move(*database));
+}
+
+// Gives a handle that disposes of the options' context once it has let go of the database.
+Result<std::shared_ptr<Database>> open_with(const freshet_options* given) {
+  TRY_ASSIGN(const freshet_options options, read_sized(given));
+  TRY_ASSIGN(std::shared_ptr<Database> database, open_undisposed(options));
+  if (options.dispose == nullptr) return database;
+  struct Disposing {
+    std::shared_ptr<void> context;
+    std::shared_ptr<Database> database;
+  };
+  const auto dispose = [callback = options.dispose](void* context) { call_host(callback, context); };
+  const auto owner = std::make_shared<Disposing>(Disposing{{options.context, dispose}, std::move(database)});
+  return std::shared_ptr<Database>(owner, owner->database.get());
+}
+
+void disconnect(freshet_connection* connection) {
+  connection->session->roll_back();
+  delete connection;
 }
 
 }  // namespace
@@ -130,6 +149,7 @@ using freshet::report_misuse;
 const char* freshet_version(void) { return FRESHET_VERSION; }
 
 freshet_status freshet_open(const freshet_options* options, freshet_db** db, freshet_error** error) {
+  const freshet::AbiCall call;
   if (is_unusable(db)) return report_misuse("db", error);
   *db = nullptr;
   auto database = freshet::open_with(options);
@@ -138,15 +158,14 @@ freshet_status freshet_open(const freshet_options* options, freshet_db** db, fre
   return FRESHET_OK;
 }
 
-void freshet_close(freshet_db* db) {
-  if (!is_unusable(db)) delete db;
-}
+void freshet_close(freshet_db* db) { freshet::close_handle(db); }
 
 uint64_t freshet_memory_used(const freshet_db* db) {
   return db == nullptr ? 0 : db->database->memory().used();
 }
 
 freshet_status freshet_tick(freshet_db* db, uint64_t budget_rows, int64_t* next_due, freshet_error** error) {
+  const freshet::AbiCall call;
   if (is_unusable(db)) return report_misuse("db", error);
   const auto due = db->database->housekeeper().tick(budget_rows);
   if (next_due != nullptr) *next_due = due ? *due : db->database->now() + freshet::kMicrosPerSecond;
@@ -155,6 +174,7 @@ freshet_status freshet_tick(freshet_db* db, uint64_t budget_rows, int64_t* next_
 
 freshet_status freshet_backup(freshet_db* db, const char* path, const freshet_file_system* file_system,
                               freshet_error** error) {
+  const freshet::AbiCall call;
   if (is_unusable(db) || (path == nullptr && file_system == nullptr))
     return report_misuse("db and the directory", error);
   const auto open_target = [&] {
@@ -164,10 +184,12 @@ freshet_status freshet_backup(freshet_db* db, const char* path, const freshet_fi
 }
 
 freshet_status freshet_check(freshet_db* db, freshet_error** error) {
+  const freshet::AbiCall call;
   return is_unusable(db) ? report_misuse("db", error) : report(freshet::check_database(*db->database), error);
 }
 
 freshet_status freshet_connect(freshet_db* db, freshet_connection** connection, freshet_error** error) {
+  const freshet::AbiCall call;
   if (connection != nullptr) *connection = nullptr;
   if (is_unusable(db) || connection == nullptr) return report_misuse("db and connection", error);
   *connection = new freshet_connection{std::make_shared<freshet::Session>(db->database), {}};
@@ -175,9 +197,7 @@ freshet_status freshet_connect(freshet_db* db, freshet_connection** connection, 
 }
 
 void freshet_disconnect(freshet_connection* connection) {
-  if (is_unusable(connection)) return;
-  connection->session->roll_back();
-  delete connection;
+  freshet::AbiCall::close<freshet::disconnect>(connection);
 }
 
 int freshet_in_transaction(const freshet_connection* connection) {
@@ -188,9 +208,17 @@ void freshet_interrupt(freshet_connection* connection) {
   if (connection != nullptr) connection->session->interrupt().store(true, std::memory_order_relaxed);
 }
 
+void freshet_interrupt_all(freshet_connection* connection) {
+  if (connection != nullptr) connection->session->hold_interrupt(true);
+}
+
+void freshet_clear_interrupt(freshet_connection* connection) {
+  if (connection != nullptr) connection->session->hold_interrupt(false);
+}
+
 const char* freshet_next_notice(freshet_connection* connection) {
   std::optional<std::string> notice =
-      connection == nullptr ? std::nullopt : connection->session->take_notice();
+      is_unusable(connection) ? std::nullopt : connection->session->take_notice();
   if (!notice) return nullptr;
   connection->notice = std::move(*notice);
   return connection->notice.c_str();

@@ -29,6 +29,7 @@ Status ingest(Session& session, std::string_view index, std::span<const freshet_
 
 freshet_status freshet_ingest(freshet_connection* connection, const char* index,
                               const freshet_log_event* events, size_t count, freshet_error** error) {
+  const freshet::AbiCall call;
   if (freshet::is_unusable(connection) || index == nullptr || (events == nullptr && count != 0))
     return freshet::report_misuse("connection, index and events", error);
   return freshet::report(freshet::ingest(*connection->session, index, {events, count}), error);

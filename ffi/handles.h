@@ -17,6 +17,7 @@ struct freshet_connection {
 
 struct freshet_statement {
   std::shared_ptr<freshet::Statement> statement;
+  std::string bind_message;
 };
 // NOLINTEND(readability-identifier-naming)
 

@@ -38,4 +38,45 @@ auto call_host(Callback callback, Arguments... arguments) {
 // Whether a function of the ABI must refuse to work with this handle.
 inline bool is_unusable(const void* handle) { return handle == nullptr || HostCall::is_running(); }
 
+// Marks a call of the ABI that may run callbacks. As it ends, it closes the handles that those have closed.
+class AbiCall {
+ public:
+  AbiCall() = default;
+  AbiCall(const AbiCall&) = delete;
+  AbiCall& operator=(const AbiCall&) = delete;
+  ~AbiCall() {
+    if (waiting_in_all_threads.load(std::memory_order_relaxed) != 0) [[unlikely]]
+      close_waiting();
+  }
+
+  // Runs kClose on a handle that is not null: now, or from a callback, once that is safe.
+  template <auto kClose, class Handle>
+  static void close(Handle* handle) {
+    if (handle == nullptr) return;
+    if (HostCall::is_running()) {
+      postpone([](void* erased) { kClose(static_cast<Handle*>(erased)); }, handle);
+      return;
+    }
+    const AbiCall call;
+    kClose(handle);
+  }
+
+ private:
+  static void postpone(void (*close)(void*), void* handle);
+  static void close_waiting();
+
+  static inline std::atomic<int> waiting_in_all_threads = 0;
+};
+
+template <class Handle>
+void delete_handle(Handle* handle) {
+  delete handle;
+}
+
+// What closing is for most handles.
+template <class Handle>
+void close_handle(Handle* handle) {
+  AbiCall::close<delete_handle<Handle>>(handle);
+}
+
 }  // namespace freshet

@@ -119,6 +119,7 @@ void freshet_result_limit_work(freshet_result* result, uint64_t rows) {
 }
 
 freshet_status freshet_result_next(freshet_result* result, freshet_error** error) {
+  const freshet::AbiCall call;
   if (is_unusable(result)) return report_misuse("result", error);
   const freshet_status status = result->fill(error);
   result->on_row = status == FRESHET_ROW;
@@ -201,6 +202,7 @@ freshet_status freshet_result_arrow_schema(const freshet_result* result, ArrowSc
 }
 
 freshet_status freshet_result_next_arrow(freshet_result* result, ArrowArray* array, freshet_error** error) {
+  const freshet::AbiCall call;
   if (is_unusable(result) || array == nullptr) return report_misuse("result and array", error);
   *array = {};
   if (const freshet_status status = result->fill(error); status != FRESHET_ROW) return status;
@@ -212,6 +214,4 @@ freshet_status freshet_result_next_arrow(freshet_result* result, ArrowArray* arr
   return FRESHET_ROW;
 }
 
-void freshet_result_close(freshet_result* result) {
-  if (!is_unusable(result)) delete result;
-}
+void freshet_result_close(freshet_result* result) { freshet::close_handle(result); }

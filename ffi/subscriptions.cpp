@@ -30,6 +30,8 @@ struct freshet_subscription {  // NOLINT(readability-identifier-naming)
   }
 
   freshet::InterruptFlag interrupted = false;
+  // Set while a close from a callback waits.
+  std::atomic<bool> is_closed = false;
   std::mutex mutex;
   std::condition_variable bell;
   bool has_rung = false;
@@ -57,7 +59,7 @@ Result<std::unique_ptr<freshet_subscription>> subscribe_with(const Statement& st
   if (options.from_commit != 0) settings.from_commit = options.from_commit;
   settings.wake = [waiter = handle.get(), options] {
     waiter->ring();
-    if (options.wake != nullptr) call_host(options.wake, options.context);
+    if (options.wake != nullptr && !waiter->is_closed) call_host(options.wake, options.context);
   };
   TRY_ASSIGN(handle->subscription, Subscription::open(statement, std::move(settings)));
   return handle;
@@ -90,6 +92,7 @@ int freshet_is_subscription(const freshet_statement* statement) {
 
 freshet_status freshet_subscribe(freshet_statement* statement, const freshet_subscribe_options* options,
                                  freshet_subscription** subscription, freshet_error** error) {
+  const freshet::AbiCall call;
   if (subscription != nullptr) *subscription = nullptr;
   if (is_unusable(statement) || subscription == nullptr)
     return report_misuse("statement and subscription", error);
@@ -101,6 +104,7 @@ freshet_status freshet_subscribe(freshet_statement* statement, const freshet_sub
 
 freshet_status freshet_poll(freshet_subscription* subscription, int32_t timeout_ms, freshet_result** event,
                             freshet_error** error) {
+  const freshet::AbiCall call;
   if (event != nullptr) *event = nullptr;
   if (is_unusable(subscription) || event == nullptr) return report_misuse("subscription and event", error);
   const std::shared_ptr<freshet::Statement>& statement = subscription->subscription->statement();
@@ -138,5 +142,6 @@ void freshet_subscription_interrupt(freshet_subscription* subscription) {
 }
 
 void freshet_subscription_close(freshet_subscription* subscription) {
-  if (!is_unusable(subscription)) delete subscription;
+  if (subscription != nullptr) subscription->is_closed = true;
+  freshet::close_handle(subscription);
 }

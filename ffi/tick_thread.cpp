@@ -33,6 +33,11 @@ Result<std::unique_ptr<TickThread>> TickThread::start([[maybe_unused]] Tick tick
 
 TickThread::~TickThread() {
   if (!started_) return;
+  if (pthread_equal(pthread_self(), thread_) != 0) {
+    *is_destroyed_ = true;
+    pthread_detach(thread_);
+    return;
+  }
   {
     const std::scoped_lock guard(mutex_);
     stopping_ = true;
@@ -43,8 +48,12 @@ TickThread::~TickThread() {
 
 void TickThread::run() {
   constexpr int64_t kLongestWaitMicros = 100'000;
+  const Tick tick = std::move(tick_);
+  bool is_destroyed = false;
+  is_destroyed_ = &is_destroyed;
   while (true) {
-    const std::chrono::microseconds wait(std::clamp<int64_t>(tick_(), 0, kLongestWaitMicros));
+    const std::chrono::microseconds wait(std::clamp<int64_t>(tick(), 0, kLongestWaitMicros));
+    if (is_destroyed) return;
     std::unique_lock guard(mutex_);
     if (wake_.wait_for(guard, wait, [this] { return stopping_; })) return;
   }

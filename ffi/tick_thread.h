@@ -21,7 +21,7 @@ class TickThread {
 
   TickThread(const TickThread&) = delete;
   TickThread& operator=(const TickThread&) = delete;
-  // Waits for a running call to return, so the function must not own this object.
+  // Waits for a running call to return, unless it is that call which destroys this.
   ~TickThread();
 
  private:
@@ -33,6 +33,8 @@ class TickThread {
   std::condition_variable wake_;
   bool stopping_ = false;
   bool started_ = false;
+  // On the thread's stack, for the thread to learn that this object is gone.
+  bool* is_destroyed_ = nullptr;
   pthread_t thread_{};  // unlike std::thread, reports failure without an exception
 };
 

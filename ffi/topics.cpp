@@ -58,6 +58,7 @@ Result<std::shared_ptr<Statement>> consuming_statement(std::shared_ptr<Session> 
 
 freshet_status freshet_produce(freshet_connection* connection, const char* topic,
                                const freshet_record* records, size_t count, freshet_error** error) {
+  const freshet::AbiCall call;
   if (freshet::is_unusable(connection) || topic == nullptr || (records == nullptr && count != 0))
     return freshet::report_misuse("connection, topic and records", error);
   return freshet::report(freshet::produce_records(*connection->session, topic, {records, count}), error);
@@ -65,6 +66,7 @@ freshet_status freshet_produce(freshet_connection* connection, const char* topic
 
 freshet_status freshet_consume(freshet_connection* connection, const char* topic, uint64_t offset,
                                uint64_t limit, freshet_result** result, freshet_error** error) {
+  const freshet::AbiCall call;
   if (result != nullptr) *result = nullptr;
   if (freshet::is_unusable(connection) || topic == nullptr || result == nullptr)
     return freshet::report_misuse("connection, topic and result", error);

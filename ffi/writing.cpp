@@ -65,6 +65,7 @@ using freshet::TypeId;
 
 freshet_status freshet_appender_open(freshet_connection* connection, const char* table,
                                      freshet_appender** appender, freshet_error** error) {
+  const freshet::AbiCall call;
   if (appender != nullptr) *appender = nullptr;
   if (is_unusable(connection) || table == nullptr || appender == nullptr)
     return report_misuse("connection, table and appender", error);
@@ -74,9 +75,7 @@ freshet_status freshet_appender_open(freshet_connection* connection, const char*
   return FRESHET_OK;
 }
 
-void freshet_appender_close(freshet_appender* appender) {
-  if (!is_unusable(appender)) delete inner(appender);
-}
+void freshet_appender_close(freshet_appender* appender) { freshet::close_handle(inner(appender)); }
 
 void freshet_append_null(freshet_appender* appender) {
   if (!is_unusable(appender)) inner(appender)->append_null();
@@ -143,15 +142,23 @@ void freshet_append_interval(freshet_appender* appender, int32_t months, int32_t
 }
 
 freshet_status freshet_appender_end_row(freshet_appender* appender, freshet_error** error) {
+  const freshet::AbiCall call;
   return is_unusable(appender) ? report_misuse("appender", error) : report(inner(appender)->end_row(), error);
 }
 
 freshet_status freshet_appender_flush(freshet_appender* appender, freshet_error** error) {
+  const freshet::AbiCall call;
   return is_unusable(appender) ? report_misuse("appender", error) : report(inner(appender)->flush(), error);
+}
+
+void freshet_appender_discard(freshet_appender* appender) {
+  const freshet::AbiCall call;
+  if (!is_unusable(appender)) inner(appender)->discard();
 }
 
 freshet_status freshet_append_arrow(freshet_appender* appender, const ArrowSchema* schema,
                                     const ArrowArray* array, freshet_error** error) {
+  const freshet::AbiCall call;
   if (is_unusable(appender) || schema == nullptr || array == nullptr)
     return report_misuse("appender, schema and array", error);
   return report(inner(appender)->append_arrow(*schema, *array), error);
@@ -159,6 +166,7 @@ freshet_status freshet_append_arrow(freshet_appender* appender, const ArrowSchem
 
 freshet_status freshet_import(freshet_connection* connection, const char* table,
                               const freshet_import_options* options, uint64_t* rows, freshet_error** error) {
+  const freshet::AbiCall call;
   if (rows != nullptr) *rows = 0;
   if (is_unusable(connection) || table == nullptr || options == nullptr)
     return report_misuse("connection, table and options", error);

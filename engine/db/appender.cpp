@@ -112,6 +112,7 @@ Status Appender::commit(const Writes& writes) {
 Status Appender::flush() {
   if (next_ != 0) return fail(ErrorCode::kMisuse, "the current row has not been ended");
   if (staged_.rows() == 0) return {};
+  session_->forget_interrupt();
   if (writer_.table().engine) runtime_.environment = session_->start_statement();
 
   const auto write = [&]() -> Status {
@@ -126,6 +127,12 @@ Status Appender::flush() {
   TRY(commit(write));
   staged_.clear();
   return {};
+}
+
+void Appender::discard() {
+  staged_.clear();
+  next_ = 0;
+  row_error_.reset();
 }
 
 Status Appender::append_arrow(const ArrowSchema& schema, const ArrowArray& array) {

@@ -33,6 +33,7 @@ class Appender {
 
   Status end_row();
   Status flush();
+  void discard();
   Status append_arrow(const ArrowSchema& schema, const ArrowArray& array);
 
  private:

@@ -28,6 +28,17 @@ class Session {
   // Another on the same database, for work that goes on beside this one's.
   std::shared_ptr<Session> sibling() const { return std::make_shared<Session>(database_); }
   InterruptFlag& interrupt() { return interrupt_; }
+  // While it is held, an interruption outlasts the start of a statement. Any thread may call this.
+  void hold_interrupt(bool held) {
+    interrupt_is_held_ = held;
+    interrupt_ = held;
+  }
+  // For work that starts now. The flag is cleared first, so that a hold which comes meanwhile is not lost.
+  void forget_interrupt() {
+    if (!interrupt_.load(std::memory_order_relaxed)) return;
+    interrupt_ = false;
+    if (interrupt_is_held_) interrupt_ = true;
+  }
   int64_t busy_millis() const { return busy_millis_; }
   void set_busy_millis(int64_t millis) { busy_millis_ = millis; }
   bool allows_rollup_windows() const { return allows_rollup_windows_; }
@@ -41,7 +52,7 @@ class Session {
 
   // Forgets any interruption, and gives the clock and the randomness of a statement that starts now.
   Environment start_statement() {
-    interrupt_.store(false, std::memory_order_relaxed);
+    forget_interrupt();
     random_state_ = hash_word(random_state_, 1);
     return {database_->now(), random_state_};
   }
@@ -109,6 +120,7 @@ class Session {
 
   std::shared_ptr<Database> database_;
   InterruptFlag interrupt_ = false;
+  InterruptFlag interrupt_is_held_ = false;
   uint64_t random_state_;
   int64_t busy_millis_ = kUsualBusyMillis;
   bool allows_rollup_windows_ = false;

@@ -7,11 +7,12 @@
  *            stores an object there for the caller to free, and success leaves it untouched. A failed call
  *            changes no data. A NULL handle gives FRESHET_MISUSE, or zero where there is no status.
  * Ownership  Inputs are copied or consumed before the call returns. Handles close in any order: each keeps
- *            alive what it needs. Closing NULL does nothing.
+ *            alive what it needs. Closing NULL does nothing. A closed handle is freed memory.
  * Threads    No handle is bound to a thread. A database may be used by many threads at once. A connection,
  *            with its statements, results and appenders, is for one thread at a time.
  * Callbacks  must not call into any database. If one does, a function with a status gives FRESHET_MISUSE, and
- *            one that closes or appends does nothing. The two that interrupt are allowed.
+ *            one that appends does nothing. They may interrupt, and they may close any handle: it then closes
+ *            on the same thread, once the call that ran the callback has done its work.
  * Text       is UTF-8. It is passed with a length, or with FRESHET_TERMINATED if it ends in a zero byte.
  *            Names are always terminated.
  * Time       Timestamps are microseconds, and dates are days, since 1970 in UTC.
@@ -160,6 +161,9 @@ typedef struct freshet_options {
   uint32_t sync_interval_ms;
   /* The size of the log that makes a checkpoint due; 0 for the default. */
   uint64_t checkpoint_bytes;
+  /* May be NULL. Called once, after all other callbacks and those of `file_system`, when the last handle has
+   * closed. If freshet_open() fails, it is not called, and the context is still the caller's. */
+  void (*dispose)(void* context);
 } freshet_options;
 
 /* `options` may be NULL. */
@@ -202,13 +206,18 @@ FRESHET_API int freshet_in_transaction(const freshet_connection* connection);
 /* Makes the connection's running statement fail soon with FRESHET_INTERRUPTED; statements that start later
  * are not affected. Unlike the rest, this may be called from any thread and from a signal handler. */
 FRESHET_API void freshet_interrupt(freshet_connection* connection);
+/* The same, for the statements that start later too, until freshet_clear_interrupt(). A deadline needs this,
+ * as it may pass just before its statement starts. */
+FRESHET_API void freshet_interrupt_all(freshet_connection* connection);
+/* Forgets an interruption of either kind, so that it stops no result that is still open. */
+FRESHET_API void freshet_clear_interrupt(freshet_connection* connection);
 
 /* Takes the oldest unread notice, such as "column x was skipped", or returns NULL. The text lives until the
  * next call on the connection. The newest 100 are kept. */
 FRESHET_API const char* freshet_next_notice(freshet_connection* connection);
 
 /* Runs each statement of a script and drops any rows. Outside a transaction each commits on its own. The
- * first error ends the script, and leaves any transaction open. */
+ * first error or an interruption ends the script, and leaves any transaction open. */
 FRESHET_API freshet_status freshet_execute(freshet_connection* connection, const char* sql, size_t length,
                                            freshet_error** error);
 
@@ -247,6 +256,8 @@ FRESHET_API freshet_status freshet_bind_timestamp_ns(freshet_statement* statemen
                                                      int64_t nanos);
 FRESHET_API freshet_status freshet_bind_interval(freshet_statement* statement, size_t index, int32_t months,
                                                  int32_t days, int64_t micros);
+/* Why the last bind failed, or "" if it did not. The text lives until the next. */
+FRESHET_API const char* freshet_bind_message(const freshet_statement* statement);
 
 /* A write has committed, and every view shows it, when this returns. A query's rows are computed as they are
  * read, from a snapshot taken now. `result` may be NULL to drop them. */
@@ -430,6 +441,8 @@ FRESHET_API void freshet_append_interval(freshet_appender* appender, int32_t mon
 FRESHET_API freshet_status freshet_appender_end_row(freshet_appender* appender, freshet_error** error);
 /* Commits the ended rows as one statement. If that fails, the appender still has them. */
 FRESHET_API freshet_status freshet_appender_flush(freshet_appender* appender, freshet_error** error);
+/* Drops the rows that were not flushed, and any that is unfinished. */
+FRESHET_API void freshet_appender_discard(freshet_appender* appender);
 
 /* ---- Topics ---- */
 

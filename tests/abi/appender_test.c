@@ -201,6 +201,23 @@ static void a_live_view_has_no_appender(void** state) {
   ASSERT_CONTAINS(freshet_error_message(f->error), "cannot modify live view");
 }
 
+static void discarding_drops_ended_and_unfinished_rows(void** state) {
+  Fixture* f = *state;
+  execute(f, "CREATE TABLE t (a INT, b TEXT)");
+  open_appender(f, "t");
+  freshet_append_null(f->appender);
+  freshet_append_text(f->appender, "ended", FRESHET_TERMINATED);
+  ASSERT_OK(freshet_appender_end_row(f->appender, NULL));
+  freshet_append_text(f->appender, "no number", FRESHET_TERMINATED);
+  freshet_appender_discard(f->appender);
+  freshet_appender_discard(NULL);
+  freshet_append_int64(f->appender, 2);
+  freshet_append_text(f->appender, "kept", FRESHET_TERMINATED);
+  ASSERT_OK(freshet_appender_end_row(f->appender, NULL));
+  ASSERT_OK(freshet_appender_flush(f->appender, NULL));
+  assert_string_equal(rows_for(f, "SELECT * FROM t"), "2,kept;");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       CASE(rows_reach_table_and_view_at_the_flush),
@@ -219,6 +236,7 @@ int main(void) {
       CASE(symbols_added_meanwhile_do_not_mix),
       CASE(a_dropped_table_takes_no_rows),
       CASE(a_live_view_has_no_appender),
+      CASE(discarding_drops_ended_and_unfinished_rows),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

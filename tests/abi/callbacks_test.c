@@ -1,4 +1,4 @@
-/* A callback that calls back in is refused, and harms nothing. */
+/* A callback that calls back in is refused, and harms nothing. What it closes is closed afterwards. */
 #include "support.h"
 
 static freshet_subscription* subscription;
@@ -20,10 +20,6 @@ static void call_back_in(Fixture* f) {
     refusals += statuses[i] == FRESHET_MISUSE;
   }
   freshet_append_int64(f->appender, 9);
-  freshet_appender_close(f->appender);
-  freshet_subscription_close(subscription);
-  freshet_disconnect(f->connection);
-  freshet_close(f->db);
 }
 
 static void wake(void* context) { call_back_in(context); }
@@ -92,11 +88,63 @@ static void from_the_reader_of_an_import(void** state) {
   expect_refusals(f, "2;");
 }
 
+static void close_everything(void* context) {
+  Fixture* f = context;
+  ++calls;
+  freshet_subscription_close(subscription);
+  freshet_appender_close(f->appender);
+  freshet_statement_close(f->statement);
+  freshet_disconnect(f->connection);
+  freshet_close(f->db);
+  f->appender = NULL;
+  f->statement = NULL;
+  f->connection = NULL;
+  f->db = NULL;
+}
+
+static void what_a_callback_closes_lasts_until_the_call_ends(void** state) {
+  Fixture* f = *state;
+  const freshet_options options = disk_options(f, "db");
+  reopen(f, &options);
+  arm(f, close_everything);
+  const char* script = "INSERT INTO t VALUES (1); INSERT INTO t VALUES (2); BEGIN; INSERT INTO t VALUES (3)";
+  ASSERT_OK(freshet_execute(f->connection, script, FRESHET_TERMINATED, NULL));
+  assert_int_equal(calls, 1);
+  assert_int_equal(f->bytes_held, 0);
+  reopen(f, &options);
+  assert_string_equal(rows_for(f, "SELECT x FROM t"), "1;2;");
+}
+
+static void count_call(void* context) {
+  (void)context;
+  ++calls;
+}
+
+static void the_last_handle_disposes_of_the_context(void** state) {
+  Fixture* f = *state;
+  freshet_options options = disk_options(f, "db");
+  options.dispose = count_call;
+  calls = 0;
+  reopen(f, &options);
+  query(f, "SELECT 1");
+
+  freshet_db* second = NULL;
+  assert_int_equal(freshet_open(&options, &second, NULL), FRESHET_BUSY);
+  freshet_result* last = f->result;
+  f->result = NULL;
+  close_all(f);
+  assert_int_equal(calls, 0);
+  freshet_result_close(last);
+  assert_int_equal(calls, 1);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       CASE(from_a_wake_up),
       CASE(from_the_clock),
       CASE(from_the_reader_of_an_import),
+      CASE(what_a_callback_closes_lasts_until_the_call_ends),
+      CASE(the_last_handle_disposes_of_the_context),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

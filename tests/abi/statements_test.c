@@ -234,6 +234,20 @@ static void an_insert_follows_drop_and_create(void** state) {
   assert_string_equal(rows_for(f, "SELECT * FROM t"), "new,1.0;");
 }
 
+static void a_failed_bind_says_why(void** state) {
+  Fixture* f = *state;
+  prepare(f, "SELECT $1");
+  ASSERT_MISUSE(freshet_bind_null(f->statement, 2));
+  ASSERT_CONTAINS(freshet_bind_message(f->statement), "parameter $2: the statement has 1");
+  assert_int_equal(freshet_bind_text(f->statement, 1, "\xc3", 1), FRESHET_DATA);
+  ASSERT_CONTAINS(freshet_bind_message(f->statement), "is not valid UTF-8");
+  assert_int_equal(freshet_bind_timestamp(f->statement, 1, INT64_MAX), FRESHET_DATA);
+  ASSERT_CONTAINS(freshet_bind_message(f->statement), "out of range");
+  ASSERT_OK(freshet_bind_null(f->statement, 1));
+  assert_string_equal(freshet_bind_message(f->statement), "");
+  assert_string_equal(freshet_bind_message(NULL), "");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       CASE(consumed_walks_through_a_script),
@@ -255,6 +269,7 @@ int main(void) {
       CASE(a_half_read_run_leaves_no_state_behind),
       CASE(a_query_follows_drop_and_create),
       CASE(an_insert_follows_drop_and_create),
+      CASE(a_failed_bind_says_why),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

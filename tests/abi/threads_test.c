@@ -328,6 +328,94 @@ static void an_interrupt_or_a_drop_ends_a_waiting_poll(void** state) {
   assert_int_equal(dropped.status, FRESHET_NOT_FOUND);
 }
 
+static void a_lasting_interrupt_stops_later_statements_until_it_is_cleared(void** state) {
+  Fixture* f = *state;
+  freshet_interrupt_all(f->connection);
+  for (int i = 0; i < 2; ++i)
+    assert_int_equal(try_execute(f, "SELECT max(i) FROM " ENDLESS), FRESHET_INTERRUPTED);
+  freshet_clear_interrupt(f->connection);
+  assert_string_equal(rows_for(f, "SELECT count(*) FROM generate_series(1, 50000)"), "50000;");
+}
+
+static void a_cleared_interrupt_spares_an_open_result(void** state) {
+  Fixture* f = *state;
+  query(f, "SELECT count(*) FROM generate_series(1, 50000)");
+  freshet_interrupt(f->connection);
+  freshet_clear_interrupt(f->connection);
+  assert_string_equal(rows_of(f, f->result), "50000;");
+}
+
+static void an_old_interrupt_spares_a_flush(void** state) {
+  Fixture* f = *state;
+  execute(f, "CREATE TABLE t (n INT); SET busy_timeout = 1");
+  freshet_connection* other = NULL;
+  ASSERT_OK(freshet_connect(f->db, &other, NULL));
+  ASSERT_OK(freshet_execute(other, "BEGIN IMMEDIATE", FRESHET_TERMINATED, NULL));
+  open_appender(f, "t");
+  freshet_append_int64(f->appender, 1);
+  ASSERT_OK(freshet_appender_end_row(f->appender, NULL));
+  freshet_interrupt(f->connection);
+  assert_int_equal(freshet_appender_flush(f->appender, NULL), FRESHET_BUSY);
+  freshet_disconnect(other);
+}
+
+static int64_t interrupting_clock(void* context) {
+  freshet_interrupt(((Fixture*)context)->connection);
+  return NEW_YEAR;
+}
+
+static void an_interrupt_ends_a_script_of_short_statements(void** state) {
+  Fixture* f = *state;
+  const freshet_options options = {.size = sizeof options, .context = f, .clock = interrupting_clock};
+  reopen(f, &options);
+  assert_int_equal(try_execute(f, "BEGIN; ROLLBACK"), FRESHET_INTERRUPTED);
+  assert_true(freshet_in_transaction(f->connection));
+}
+
+/* A database that the ticking thread is to close. */
+typedef struct Handover {
+  pthread_mutex_t lock;
+  pthread_cond_t changed;
+  freshet_db* db;
+  int is_disposed;
+} Handover;
+
+static int64_t closing_clock(void* context) {
+  Handover* handover = context;
+  pthread_mutex_lock(&handover->lock);
+  freshet_close(handover->db);
+  handover->db = NULL;
+  pthread_mutex_unlock(&handover->lock);
+  return NEW_YEAR;
+}
+
+static void note_disposal(void* context) {
+  Handover* handover = context;
+  pthread_mutex_lock(&handover->lock);
+  handover->is_disposed = 1;
+  pthread_cond_signal(&handover->changed);
+  pthread_mutex_unlock(&handover->lock);
+}
+
+static void the_ticking_thread_may_close_the_last_handle(void** state) {
+  Fixture* f = *state;
+  static Handover handover = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0};
+  const freshet_options options = {.size = sizeof options,
+                                   .flags = FRESHET_OPEN_BACKGROUND_TICK,
+                                   .path = scratch_path(f, "db"),
+                                   .context = &handover,
+                                   .clock = closing_clock,
+                                   .dispose = note_disposal};
+  freshet_db* db = NULL;
+  ASSERT_OK(freshet_open(&options, &db, NULL));
+  pthread_mutex_lock(&handover.lock);
+  handover.db = db;
+  while (!handover.is_disposed) pthread_cond_wait(&handover.changed, &handover.lock);
+  pthread_mutex_unlock(&handover.lock);
+  const freshet_options again = disk_options(f, "db");
+  reopen(f, &again);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       CASE(another_thread_interrupts_a_query),
@@ -344,6 +432,11 @@ int main(void) {
       CASE(an_interrupt_ends_the_wait_for_a_transaction),
       CASE(subscribers_follow_a_writer_and_never_hold_it_up),
       CASE(an_interrupt_or_a_drop_ends_a_waiting_poll),
+      CASE(a_lasting_interrupt_stops_later_statements_until_it_is_cleared),
+      CASE(a_cleared_interrupt_spares_an_open_result),
+      CASE(an_old_interrupt_spares_a_flush),
+      CASE(an_interrupt_ends_a_script_of_short_statements),
+      CASE(the_ticking_thread_may_close_the_last_handle),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -121,6 +121,7 @@ struct known_freshet_options {
   uint32_t sync;
   uint32_t sync_interval_ms;
   uint64_t checkpoint_bytes;
+  void (*dispose)(void* context);
 };
 MEMBER(freshet_options, size);
 MEMBER(freshet_options, flags);
@@ -136,6 +137,7 @@ MEMBER(freshet_options, file_system);
 MEMBER(freshet_options, sync);
 MEMBER(freshet_options, sync_interval_ms);
 MEMBER(freshet_options, checkpoint_bytes);
+MEMBER(freshet_options, dispose);
 
 struct known_freshet_subscribe_options {
   uint32_t size;
@@ -219,6 +221,8 @@ FUNCTION(freshet_status, freshet_connect, (freshet_db*, freshet_connection**, fr
 FUNCTION(void, freshet_disconnect, (freshet_connection*));
 FUNCTION(int, freshet_in_transaction, (const freshet_connection*));
 FUNCTION(void, freshet_interrupt, (freshet_connection*));
+FUNCTION(void, freshet_interrupt_all, (freshet_connection*));
+FUNCTION(void, freshet_clear_interrupt, (freshet_connection*));
 FUNCTION(const char*, freshet_next_notice, (freshet_connection*));
 FUNCTION(freshet_status, freshet_execute, (freshet_connection*, const char*, size_t, freshet_error**));
 FUNCTION(size_t, freshet_statement_length, (const char*, size_t));
@@ -237,6 +241,7 @@ FUNCTION(freshet_status, freshet_bind_date, (freshet_statement*, size_t, int32_t
 FUNCTION(freshet_status, freshet_bind_timestamp, (freshet_statement*, size_t, int64_t));
 FUNCTION(freshet_status, freshet_bind_timestamp_ns, (freshet_statement*, size_t, int64_t));
 FUNCTION(freshet_status, freshet_bind_interval, (freshet_statement*, size_t, int32_t, int32_t, int64_t));
+FUNCTION(const char*, freshet_bind_message, (const freshet_statement*));
 FUNCTION(freshet_status, freshet_run, (freshet_statement*, freshet_result**, freshet_error**));
 FUNCTION(size_t, freshet_result_column_count, (const freshet_result*));
 FUNCTION(const char*, freshet_result_column_name, (const freshet_result*, size_t));
@@ -281,6 +286,7 @@ FUNCTION(void, freshet_append_timestamp_ns, (freshet_appender*, int64_t));
 FUNCTION(void, freshet_append_interval, (freshet_appender*, int32_t, int32_t, int64_t));
 FUNCTION(freshet_status, freshet_appender_end_row, (freshet_appender*, freshet_error**));
 FUNCTION(freshet_status, freshet_appender_flush, (freshet_appender*, freshet_error**));
+FUNCTION(void, freshet_appender_discard, (freshet_appender*));
 FUNCTION(freshet_status, freshet_produce,
          (freshet_connection*, const char*, const freshet_record*, size_t, freshet_error**));
 FUNCTION(freshet_status, freshet_consume,

@@ -178,7 +178,7 @@ export class Engine {
     for (const [i, [kind, value]] of parameters.entries()) {
       const bytes = typeof value === 'string' ? utf8.encode(value) : value;
       const values = bytes instanceof Uint8Array ? [wasm.copy(bytes), bytes.length] : bytes === undefined ? [] : [bytes];
-      if (wasm.call(`bind_${kind}`, statement.handle, i + 1, ...values) !== 0) throw new FreshetError('DATA', `parameter $${i + 1} is out of range`);
+      if (wasm.call(`bind_${kind}`, statement.handle, i + 1, ...values) !== 0) throw new FreshetError('DATA', wasm.text(wasm.call('bind_message', statement.handle)));
     }
     return statement;
   }

@@ -46,6 +46,8 @@ unsafe extern "C" {
     pub fn freshet_disconnect(connection: *mut freshet_connection);
     pub fn freshet_in_transaction(connection: *const freshet_connection) -> c_int;
     pub fn freshet_interrupt(connection: *mut freshet_connection);
+    pub fn freshet_interrupt_all(connection: *mut freshet_connection);
+    pub fn freshet_clear_interrupt(connection: *mut freshet_connection);
     pub fn freshet_next_notice(connection: *mut freshet_connection) -> *const c_char;
     pub fn freshet_execute(
         connection: *mut freshet_connection,
@@ -107,6 +109,7 @@ unsafe extern "C" {
         days: i32,
         micros: i64,
     ) -> freshet_status;
+    pub fn freshet_bind_message(statement: *const freshet_statement) -> *const c_char;
     pub fn freshet_run(
         statement: *mut freshet_statement,
         result: *mut *mut freshet_result,
@@ -196,6 +199,7 @@ unsafe extern "C" {
         appender: *mut freshet_appender,
         error: *mut *mut freshet_error,
     ) -> freshet_status;
+    pub fn freshet_appender_discard(appender: *mut freshet_appender);
     pub fn freshet_appender_flush(
         appender: *mut freshet_appender,
         error: *mut *mut freshet_error,

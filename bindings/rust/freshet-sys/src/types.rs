@@ -97,6 +97,7 @@ pub struct freshet_options {
     pub sync: u32,
     pub sync_interval_ms: u32,
     pub checkpoint_bytes: u64,
+    pub dispose: Option<unsafe extern "C" fn(context: *mut c_void)>,
 }
 
 #[repr(C)]
