@@ -39,4 +39,6 @@ foreach(layer IN LISTS layers)
   set(FRESHET_UP_TO_${layer} ${lower} PARENT_SCOPE)
 endforeach()
 
+target_compile_definitions(freshet_catalog PRIVATE FRESHET_VERSION="${PROJECT_VERSION}")
+
 set(FRESHET_ENGINE ${lower} PARENT_SCOPE)

@@ -21,6 +21,11 @@ const freshet::Field* field_of(const freshet_result* result, size_t column) {
   return column < freshet_result_column_count(result) ? &result->execution->fields[column] : nullptr;
 }
 
+freshet_type type_in_abi(const freshet::Type& type) {
+  if (type.is_dynamic()) return FRESHET_TYPE_DYNAMIC;
+  return type.is_uint64() ? FRESHET_TYPE_UINT64 : static_cast<freshet_type>(type.id());
+}
+
 // The column of the current row; null if there is no such value, or it is NULL.
 const Vector* vector_of(const freshet_result* result, size_t column) {
   if (field_of(result, column) == nullptr || !result->on_row) return nullptr;
@@ -74,9 +79,12 @@ const char* freshet_result_column_name(const freshet_result* result, size_t colu
 
 freshet_type freshet_result_column_type(const freshet_result* result, size_t column) {
   const freshet::Field* field = field_of(result, column);
-  if (field == nullptr) return FRESHET_TYPE_NULL;
-  if (field->type.is_dynamic()) return FRESHET_TYPE_DYNAMIC;
-  return field->type.is_uint64() ? FRESHET_TYPE_UINT64 : static_cast<freshet_type>(field->type.id());
+  return field == nullptr ? FRESHET_TYPE_NULL : type_in_abi(field->type);
+}
+
+freshet_type freshet_result_element_type(const freshet_result* result, size_t column) {
+  const freshet::Field* field = field_of(result, column);
+  return field == nullptr || !field->type.is_list() ? FRESHET_TYPE_NULL : type_in_abi(field->type.element());
 }
 
 freshet_type freshet_result_value_type(const freshet_result* result, size_t column) {

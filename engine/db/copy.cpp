@@ -62,7 +62,7 @@ Result<CopyOptions> copy_options(const Database& database, const ast::Name& path
 }
 
 // Reads `columns` of the table, in that order if the input has no header. The rest take their defaults.
-Status load(Execution& run, const std::shared_ptr<Relation>& table, TextReader& reader,
+Status load(Execution& run, const std::shared_ptr<Relation>& table, TargetReader& reader,
             std::span<const size_t> columns) {
   TableWriter writer(run.session, run.runtime, table);
   const std::vector<TargetColumn> all = writer.target_columns();
@@ -156,6 +156,11 @@ Status load_input(Execution& run, const ast::QualifiedName& name, InputStream& i
 Status execute(Execution& run, const ast::CopyFrom& statement) {
   TRY_ASSIGN(const auto table, insertable_table(run.database.catalog(), statement.table));
   TRY_ASSIGN(const auto columns, table->written_columns(statement.columns));
+  if (statement.from_host) {
+    if (run.fed_rows == nullptr) return fail(ErrorCode::kMisuse, "COPY FROM STDIN needs its rows");
+    return load(run, table, *read_fed_rows(run.runtime.memory, *run.fed_rows, "COPY " + table->name),
+                columns);
+  }
   TRY_ASSIGN(const CopyOptions options, copy_options(run.database, statement.path, statement.options, true));
   TRY_ASSIGN(const auto input, located(run.database.files()->open(statement.path.text), statement.path.span));
   TRY_ASSIGN(const auto reader,

@@ -3,6 +3,7 @@
 #include "db/returned_rows.h"
 #include "db/session.h"
 #include "db/table_writer.h"
+#include "format/row_reader.h"
 
 namespace freshet {
 
@@ -18,6 +19,7 @@ struct Execution {
         account(database.memory(), database.memory().limit()),
         runtime(has_account ? account : database.memory()),
         binding{database.catalog(), database.zones(), runtime} {
+    binding.session_parameters = &session.parameters();
     if (has_account) runtime.scratch = database.scratch();
   }
 
@@ -25,9 +27,12 @@ struct Execution {
   void begin(std::shared_ptr<const QueryLog::Subject> subject, const Environment& environment);
   void end(const Error* failure);
 
-  // Lets views answer what they can of a query, under the publishing lock. A transaction sees other rows than
-  // they do.
-  bool may_use_views() const { return session.rewrites() && session.transaction() == nullptr; }
+  // Lets views answer what they can of a query, under the publishing lock. A transaction may see other rows
+  // than they do.
+  bool may_use_views() const {
+    return session.rewrites() &&
+           (session.transaction() == nullptr || session.transaction()->sees_last_commit());
+  }
   Status use_views(Plan& plan);
   // Optimises the plan and makes its pipeline.
   void prepare(Plan plan, bool keeps_order = false);
@@ -73,6 +78,8 @@ struct Execution {
   // Each is null, or stands in for the session's.
   const RowSource* own_rows = nullptr;
   const InterruptFlag* own_interrupt = nullptr;
+  // For COPY FROM STDIN.
+  const RowFeed* fed_rows = nullptr;
   // As Transaction::lease(), while its rows may be read.
   std::shared_ptr<const void> lease;
   std::optional<TableWriter> writer;
@@ -132,6 +139,20 @@ Status drop_engine_partition(Execution& run, const std::shared_ptr<Relation>& ta
 
 // The rows that an INSERT, UPDATE or DELETE would give its writer.
 Result<Plan> bind_changed_rows(BindContext& context, const ast::Statement::Node& statement);
+
+// Each binds all of the statement and sets the run's fields, under either lock.
+Status describe_write(Execution& run, const ast::Insert& statement);
+Status describe_write(Execution& run, const ast::Update& statement);
+Status describe_write(Execution& run, const ast::Delete& statement);
+
+// What EXPLAIN and CHECK VIEW give.
+inline std::vector<Field> plan_fields() { return {{"plan", TypeId::kText}}; }
+inline std::vector<Field> check_fields() {
+  return {{"view", TypeId::kText}, {"ok", TypeId::kBoolean}, {"differing_rows", TypeId::kInt64}};
+}
+
+// Whether it needs no lock, as it changes only the connection's parameters.
+bool sets_only_session(const ast::Set& statement);
 
 // Prepares to insert a plan's rows into these columns of a table. insert_prepared() does that, as often as it
 // is called.

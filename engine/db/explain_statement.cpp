@@ -102,7 +102,7 @@ Status execute(Execution& run, const ast::Explain& statement) {
         concat("Accelerated by ", view->name, ": ", read, " rows to read in place of ", covered))});
   for (const std::string& miss : run.acceleration.misses) rows.push_back({Value::text(miss)});
   if (statement.analyze) rows.push_back({Value::text(concat("Time: ", micros, " microseconds"))});
-  run.give({{"plan", TypeId::kText}}, rows);
+  run.give(plan_fields(), rows);
   return {};
 }
 

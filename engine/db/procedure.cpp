@@ -144,13 +144,7 @@ class ItemCalls {
   Result<ValueTable> run() && {
     TRY(replace_calls());
     TRY_ASSIGN(const ValueTable inputs, read_inputs());
-    ValueTable output;
-    for (size_t i = 0; i < items_.size(); ++i) {
-      const Procedure* procedure = procedure_in(items_[i]);
-      for (Field& field : procedure != nullptr ? results_of(*procedure, items_[i].alias)
-                                               : std::vector{value_field(inputs.fields[starts_[i]])})
-        output.fields.push_back(std::move(field));
-    }
+    ValueTable output{output_fields(inputs.fields), {}};
     for (const std::vector<Value>& input : inputs.rows) {
       ValueRows rows(1);
       for (size_t i = 0; i < items_.size(); ++i) {
@@ -162,6 +156,14 @@ class ItemCalls {
       std::ranges::move(rows, std::back_inserter(output.rows));
     }
     return output;
+  }
+
+  // Calls nothing.
+  Result<std::vector<Field>> describe() && {
+    TRY(replace_calls());
+    const Database::Lock lock = run_.database.lock_for_publishing();
+    TRY_ASSIGN(const Plan plan, bind_query(run_.binding, query_));
+    return output_fields(plan.fields);
   }
 
  private:
@@ -176,6 +178,17 @@ class ItemCalls {
       for (const auto& right : rights) std::ranges::copy(right, std::back_inserter(rows.emplace_back(left)));
     }
     return rows;
+  }
+
+  std::vector<Field> output_fields(std::span<const Field> inputs) const {
+    std::vector<Field> fields;
+    for (size_t i = 0; i < items_.size(); ++i) {
+      const Procedure* procedure = procedure_in(items_[i]);
+      for (Field& field : procedure != nullptr ? results_of(*procedure, items_[i].alias)
+                                               : std::vector{value_field(inputs[starts_[i]])})
+        fields.push_back(std::move(field));
+    }
+    return fields;
   }
 
   std::vector<ast::SelectItem>& inputs() { return std::get<ast::Select>(query_.body).items; }
@@ -255,8 +268,8 @@ Result<ValueTable> call_alone(Execution& run, const ast::TableRef& table) {
   return ItemCalls(run, query).run();
 }
 
-// Nothing is called for a query that does not bind.
-Status call_tables(Execution& run, const ast::Query& query) {
+// Lets the calls in FROM bind, though they have no rows yet.
+std::vector<const ast::TableRef*> declare_tables(Execution& run, const ast::Query& query) {
   std::vector<const ast::TableRef*> calls;
   find_table_calls(query, calls);
   for (const ast::TableRef* table : calls) {
@@ -264,6 +277,12 @@ Status call_tables(Execution& run, const ast::Query& query) {
     run.binding.called[table->span.begin] = {
         std::string(procedure.name), results_of(procedure, table->alias), {}};
   }
+  return calls;
+}
+
+// Nothing is called for a query that does not bind.
+Status call_tables(Execution& run, const ast::Query& query) {
+  const std::vector<const ast::TableRef*> calls = declare_tables(run, query);
   if (!has_item_call(query)) {
     const Database::Lock lock = run.database.lock_for_publishing();
     TRY(bind_query(run.binding, query));
@@ -305,6 +324,18 @@ Status run_procedures(Execution& run, const ast::Query& query) {
   run.prepare(std::move(plan));
   run.bound_version = 0;
   return run.open();
+}
+
+Status describe_procedures(Execution& run, const ast::Query& query) {
+  declare_tables(run, query);
+  if (has_item_call(query)) {
+    TRY_ASSIGN(run.fields, ItemCalls(run, query).describe());
+    return {};
+  }
+  const Database::Lock lock = run.database.lock_for_publishing();
+  TRY_ASSIGN(Plan plan, bind_query(run.binding, query));
+  run.fields = std::move(plan.fields);
+  return {};
 }
 
 Status execute(Execution& run, const ast::CallProcedure& statement) {

@@ -49,6 +49,8 @@ void add_procedure_names(Catalog& catalog);
 bool calls_procedure(const ast::Query& query);
 // Calls them, and then gives the query's rows.
 Status run_procedures(Execution& run, const ast::Query& query);
+// Only binds it, and sets the run's fields.
+Status describe_procedures(Execution& run, const ast::Query& query);
 
 // Takes the writing lock for each step.
 Status run_task(Execution& run, Task& task);

@@ -299,7 +299,9 @@ Status prepare_conflicts(Execution& run, const ast::Insert& statement) {
   return {};
 }
 
-Status prepare_returning(Execution& run, const Scope& scope, std::span<const ast::SelectItem> items) {
+// Sets the run's fields.
+Result<std::vector<Expression>> bind_returning(Execution& run, const Scope& scope,
+                                               std::span<const ast::SelectItem> items) {
   const ExpressionBinder binder(run.binding, scope, {.name = "RETURNING"});
   std::vector<Expression> values;
   for (const auto& [expr, alias] : items) {
@@ -316,6 +318,11 @@ Status prepare_returning(Execution& run, const Scope& scope, std::span<const ast
     run.fields.push_back({alias ? alias->text : name, value.type});
     values.push_back(std::move(value));
   }
+  return values;
+}
+
+Status prepare_returning(Execution& run, const Scope& scope, std::span<const ast::SelectItem> items) {
+  TRY_ASSIGN(const std::vector<Expression> values, bind_returning(run, scope, items));
   run.returned.emplace(run.runtime, values);
   run.writer->set_observer([&run](const Batch& rows) { return run.returned->add(rows); });
   return {};
@@ -430,6 +437,29 @@ Result<Plan> bind_changed_rows(BindContext& context, const ast::Statement::Node&
   const auto& removal = std::get<ast::Delete>(statement);
   TRY_ASSIGN(const auto table, writable_table(context.catalog, removal.table));
   return bind_delete(context, table, removal);
+}
+
+Status describe_write(Execution& run, const ast::Insert& statement) {
+  TRY_ASSIGN(const auto table, insertable_table(run.database.catalog(), statement.table));
+  TRY(bind_insert(run.binding, *table, statement));
+  if (ConflictRule rule; statement.on_conflict && !statement.on_conflict->assignments.empty())
+    TRY(bind_conflict_update(run.binding, *table, statement, rule));
+  TRY(bind_returning(run, scope_of(*table, statement.alias), statement.returning));
+  return {};
+}
+
+Status describe_write(Execution& run, const ast::Update& statement) {
+  TRY_ASSIGN(const auto table, writable_table(run.database.catalog(), statement.table));
+  TRY(bind_update(run.binding, table, statement));
+  TRY(bind_returning(run, scope_of(*table, statement.alias), statement.returning));
+  return {};
+}
+
+Status describe_write(Execution& run, const ast::Delete& statement) {
+  TRY_ASSIGN(const auto table, run.database.catalog().get(statement.table));
+  TRY(bind_delete(run.binding, table, statement));
+  TRY(bind_returning(run, scope_of(*table, statement.alias), statement.returning));
+  return {};
 }
 
 Status delete_from_table(Execution& run, std::shared_ptr<Relation> table, Plan rows) {

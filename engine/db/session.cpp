@@ -5,8 +5,7 @@
 namespace freshet {
 
 Status Session::take_turn(Database::Lock& lock, WriteKind kind) {
-  if (transaction_ && transaction_->is_read_only())
-    return fail(ErrorCode::kInvalid, "cannot write in a read-only transaction");
+  if (read_only_) return fail(ErrorCode::kInvalid, "cannot write in a read-only transaction");
   if (transaction_ && kind == WriteKind::kDefinition && transaction_->has_writes()) {
     return fail(ErrorCode::kInvalid,
                 "this statement commits on its own, so it cannot run in a transaction that has written rows")
@@ -14,7 +13,9 @@ Status Session::take_turn(Database::Lock& lock, WriteKind kind) {
   }
   if (transaction_ && transaction_->is_writer()) return {};
   WriterSeat& seat = database_->writer_seat();
-  TRY(seat.wait(lock, transaction_ != nullptr, busy_millis_ * kMicrosPerMilli, interrupt_));
+  const int64_t timeout = seat.is_taken() ? parameters_.millis("lock_timeout") : 0;
+  TRY(seat.wait(lock, transaction_ != nullptr, (timeout != 0 ? timeout : busy_millis_) * kMicrosPerMilli,
+                interrupt_));
   if (!transaction_) return {};
   TRY(transaction_->check_reads_are_current());
   seat.take();
@@ -34,7 +35,7 @@ void Session::end_turn(WriteKind kind, bool was_writer, bool succeeded) {
 
 Status Session::atomically(const std::function<Status()>& work) {
   if (transaction_) return work();
-  transaction_ = std::make_unique<Transaction>(*database_, false);
+  transaction_ = std::make_unique<Transaction>(*database_);
   transaction_->set_writer(true);
   Status status = work();
   if (status) status = transaction_->commit();
@@ -43,13 +44,45 @@ Status Session::atomically(const std::function<Status()>& work) {
   return status;
 }
 
-Status Session::begin(bool read_only, bool immediate) {
-  transaction_ = std::make_unique<Transaction>(*database_, read_only);
-  if (!immediate) return {};
+Status Session::set_parameter(std::string_view name, std::optional<std::string_view> value,
+                              SessionParameters::Level level) {
+  TRY_ASSIGN(std::string notice, parameters_.set(name, value, level));
+  if (!transaction_) {
+    if (level == SessionParameters::Level::kTransaction || fold_name(name).starts_with("transaction_"))
+      notice = "this setting has no effect outside a transaction";
+    parameters_.clear(SessionParameters::Level::kTransaction);
+  }
+  if (!notice.empty()) notify(std::move(notice));
+  adopt_modes();
+  return {};
+}
+
+void Session::clear_parameters(SessionParameters::Level level) {
+  if (parameters_.clear(level)) adopt_modes();
+}
+
+void Session::adopt_modes() {
+  read_only_ = parameters_.get("transaction_read_only") == "on";
+  reads_last_commit_ = parameters_.get("transaction_isolation").starts_with("read ");
+  if (transaction_) transaction_->set_reads_last_commit(reads_last_commit_);
+}
+
+void Session::reset_settings() {
+  clear_parameters(SessionParameters::Level::kSession);
+  busy_millis_ = kUsualBusyMillis;
+  allows_rollup_windows_ = false;
+  rewrites_ = true;
+  dialect_ = ast::Dialect::kStandard;
+}
+
+void Session::begin() {
+  transaction_ = std::make_unique<Transaction>(*database_);
+  transaction_->set_reads_last_commit(reads_last_commit_);
+}
+
+Status Session::become_writer() {
   Database::Lock lock = database_->lock_for_writing();
-  Status status = take_turn(lock, WriteKind::kRows);
-  if (!status) transaction_.reset();
-  return status;
+  return take_turn(lock, WriteKind::kRows);
 }
 
 Result<uint64_t> Session::commit() {

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "catalog/session_parameters.h"
 #include "db/transaction.h"
 
 namespace freshet {
@@ -50,6 +51,14 @@ class Session {
   ast::Dialect dialect() const { return dialect_; }
   void set_dialect(ast::Dialect dialect) { dialect_ = dialect; }
 
+  const SessionParameters& parameters() const { return parameters_; }
+  // As SessionParameters::set().
+  Status set_parameter(std::string_view name, std::optional<std::string_view> value,
+                       SessionParameters::Level level);
+  void clear_parameters(SessionParameters::Level level);
+  // RESET ALL
+  void reset_settings();
+
   // Forgets any interruption, and gives the clock and the randomness of a statement that starts now.
   Environment start_statement() {
     forget_interrupt();
@@ -63,7 +72,7 @@ class Session {
   Status write(WriteKind kind, std::string_view noun, std::string_view name, const Work& work) {
     Database::Lock lock = database_->lock_for_writing();
     const bool in_turn =
-        kind == WriteKind::kUpkeep || (!transaction_ && !database_->writer_seat().is_taken());
+        kind == WriteKind::kUpkeep || (!transaction_ && !read_only_ && !database_->writer_seat().is_taken());
     const bool was_writer = transaction_ && transaction_->is_writer();
     if (!in_turn) TRY(take_turn(lock, kind));
     Status status = work();
@@ -83,8 +92,10 @@ class Session {
   const StagedTable* staged(const Relation& table) const {
     return transaction_ ? transaction_->find(table) : nullptr;
   }
-  // These take the lock that they need. An immediate transaction is the writer from the start.
-  Status begin(bool read_only, bool immediate);
+  // These take the lock that they need.
+  void begin();
+  // Keeps other writers out until the transaction ends.
+  Status become_writer();
   // Gives the last commit. After a failure the transaction is still open.
   Result<uint64_t> commit();
   // Does nothing if none is open.
@@ -117,6 +128,7 @@ class Session {
   Status take_turn(Database::Lock& lock, WriteKind kind);
   void end_turn(WriteKind kind, bool was_writer, bool succeeded);
   void end_transaction();
+  void adopt_modes();
 
   std::shared_ptr<Database> database_;
   InterruptFlag interrupt_ = false;
@@ -126,6 +138,9 @@ class Session {
   bool allows_rollup_windows_ = false;
   bool rewrites_ = true;
   ast::Dialect dialect_ = ast::Dialect::kStandard;
+  SessionParameters parameters_;
+  bool read_only_ = false;  // as they say
+  bool reads_last_commit_ = false;
   std::unique_ptr<Transaction> transaction_;
   std::deque<std::string> notices_;
 };

@@ -33,12 +33,6 @@ Status set_dialect(Execution& run, const Value& value) {
   return {};
 }
 
-Status set_time_zone(Execution& /*run*/, const Value& value) {
-  if (same_name(value.as_text(), "UTC")) return {};
-  return fail(ErrorCode::kUnsupported, "timestamps are always in UTC")
-      .with_hint("to_timezone() gives local times");
-}
-
 Status set_workers(Execution& run, const Value& value) {
   if (value.as_integer() < 0) return fail(ErrorCode::kInvalid, "a worker count must not be negative");
   if (value.as_integer() > 1)
@@ -71,7 +65,7 @@ Status set_first_offset(Execution& run, const Value& value) {
   return {};
 }
 
-constexpr std::array<Setting, 13> kSettings{{
+constexpr auto kSettings = std::to_array<Setting>({
     {"auto.offset.reset", TypeId::kText, "earliest", set_first_offset},
     {"busy_timeout", TypeId::kInt32, "5000", set_busy_timeout,
      [](Execution& run) { return Value::integer(run.session.busy_millis()); }},
@@ -85,7 +79,6 @@ constexpr std::array<Setting, 13> kSettings{{
        return Status();
      },
      [](Execution& run) { return Value::text(run.session.rewrites() ? "on" : "off"); }},
-    {"timezone", TypeId::kText, "UTC", set_time_zone},
     {"cairo.live.view.enabled", TypeId::kBoolean, "true",
      [](Execution& run, const Value& value) {
        run.database.live_settings().enabled = value.as_boolean();
@@ -106,7 +99,7 @@ constexpr std::array<Setting, 13> kSettings{{
      [](Execution& run) { return Value::text(run.session.allows_rollup_windows() ? "on" : "off"); }},
     {"timescaledb.telemetry_level", TypeId::kText, "off", keep_setting},
     {"timescaledb.license", TypeId::kText, "apache", keep_setting},
-}};
+});
 
 Result<Value> value_for(Execution& run, const Setting& setting, const ast::Expr& expr) {
   if (expr.kind == ast::ExprKind::kDefault && !setting.initial.empty())
@@ -129,9 +122,32 @@ Result<const Setting*> find_setting(const ast::Name& name) {
       .with_hint(did_you_mean(name.text, names));
 }
 
+Status set_parameter(Execution& run, const ast::Set& statement) {
+  using Level = SessionParameters::Level;
+  const Level level = statement.is_local ? Level::kTransaction : Level::kSession;
+  if (statement.value.kind == ast::ExprKind::kDefault)
+    return run.session.set_parameter(statement.name.text, std::nullopt, level);
+  TRY_ASSIGN(const Expression bound, bind_standalone(run.binding, statement.value, "SET"));
+  TRY_ASSIGN(Value value, evaluate_once(run.runtime, bound));
+  if (value.is_null()) return fail(ErrorCode::kInvalid, "a setting cannot be NULL");
+  TRY_ASSIGN(value, cast_value(value, TypeId::kText));
+  return run.session.set_parameter(statement.name.text, value.as_text(), level);
+}
+
 }  // namespace
 
+bool sets_only_session(const ast::Set& statement) {
+  return statement.name.text.empty() || SessionParameters::exists(statement.name.text);
+}
+
 Status execute(Execution& run, const ast::Set& statement) {
+  if (statement.name.text.empty()) {
+    run.session.reset_settings();
+    return {};
+  }
+  if (sets_only_session(statement)) return located(set_parameter(run, statement), statement.value.span);
+  if (statement.is_local)
+    return fail(ErrorCode::kUnsupported, "SET LOCAL is not supported for ", excerpt(statement.name.text));
   // These only tune other systems.
   const auto is_prefix = [&](std::string_view prefix) { return statement.name.text.starts_with(prefix); };
   if (std::ranges::any_of(std::array{"timescaledb.", "max_", "min_", "allow_", "optimize_", "ksql.", "cache.",
@@ -146,6 +162,11 @@ Status execute(Execution& run, const ast::Set& statement) {
 
 // As in PostgreSQL, it is text.
 Status execute(Execution& run, const ast::ShowSetting& statement) {
+  if (const std::string& name = statement.name.text; SessionParameters::exists(name)) {
+    run.give({{std::string(SessionParameters::proper_name(name)), TypeId::kText}},
+             {{Value::text(run.session.parameters().shown(name))}});
+    return {};
+  }
   TRY_ASSIGN(const Setting* setting, find_setting(statement.name));
   const Database::Lock lock = run.database.lock_for_writing();
   TRY_ASSIGN(const Value text,

@@ -55,7 +55,7 @@ struct Dispatcher {
   }
 
   Status operator()(const ast::Needless& node) const {
-    run.session.notify(node.notice);
+    if (!node.notice.empty()) run.session.notify(node.notice);
     return {};
   }
 
@@ -76,6 +76,9 @@ struct Dispatcher {
                            ast::CallProcedure, ast::System, ast::CreateExtension>) {
       return execute(run, node);
     } else {
+      if constexpr (kIsOneOf<Node, ast::Set>) {
+        if (sets_only_session(node)) return execute(run, node);
+      }
       const bool emits = is_persistent(node);
       return run.session.write(emits ? WriteKind::kDefinition : kind_of<Node>(), "query",
                                text_at(run.text, run.span), [&] {
@@ -239,48 +242,48 @@ Status execute(Execution& run, const ast::Query& statement) {
   return run.open();
 }
 
-Status execute(Execution& run, const ast::Transaction& statement) {
-  using Action = ast::Transaction::Action;
-  Session& session = run.session;
-  if ((statement.action == Action::kBegin) == (session.transaction() != nullptr)) {
-    session.notify(statement.action == Action::kBegin ? "there is already a transaction in progress"
-                                                      : "there is no transaction in progress");
-    return {};
-  }
-  if (statement.action == Action::kBegin) return session.begin(statement.read_only, statement.immediate);
-  if (statement.action == Action::kRollback) {
-    session.roll_back();
-    return {};
-  }
-  TRY_ASSIGN(run.commit, session.commit());
-  return {};
-}
-
 std::shared_ptr<Statement> Statement::detached() const {
   auto copy = std::make_shared<Statement>(session_->sibling(), text_, tree_, 0);
   copy->parameters_ = parameters_;
+  copy->declared_ = declared_;
   copy->session_->set_dialect(session_->dialect());
   return copy;
 }
 
-Status Statement::pass_parameters(Execution& execution) const {
+Status Statement::pass_parameters(Execution& execution, bool allows_missing) const {
   const ast::Dialect dialect = tree_.dialect.value_or(session_->dialect());
   if (std::exchange(execution.binding.dialect, dialect) != dialect) execution.bound_version = 0;
   std::vector<Value>& values = execution.runtime.parameters;
   values.resize(parameters_.size());
   for (size_t i = 0; i < values.size(); ++i) {
     const std::optional<Value>& value = parameters_[i];
-    if (!value) return fail(ErrorCode::kMisuse, "parameter $", i + 1, " has no value");
-    if (value->type() != values[i].type()) execution.bound_version = 0;
-    values[i] = *value;
+    if (!value && !allows_missing) return fail(ErrorCode::kMisuse, "parameter $", i + 1, " has no value");
+    const Type before = values[i].type();
+    if (value && declared_.empty()) {
+      values[i] = *value;
+    } else {
+      TRY_ASSIGN(values[i], as_declared(i, value.value_or(Value(TypeId::kText))));
+    }
+    if (values[i].type() != before) execution.bound_version = 0;
   }
   return {};
 }
 
 Result<std::unique_ptr<Execution>> Statement::run(const Environment& environment) {
+  if (!tree_.hosting) return start(environment, nullptr);
+  return fail(ErrorCode::kUnsupported, tree_.hosting->command, " works only over PostgreSQL's protocol")
+      .at(tree_.span);
+}
+
+Result<std::unique_ptr<Execution>> Statement::run_hosted(const RowFeed* rows) {
+  return start(session_->start_statement(), rows);
+}
+
+Result<std::unique_ptr<Execution>> Statement::start(const Environment& environment, const RowFeed* rows) {
   std::unique_ptr<Execution> execution =
       idle_ ? std::move(idle_) : std::make_unique<Execution>(*session_, text_, has_own_account(tree_));
   execution->span = tree_.span;
+  execution->fed_rows = rows;
   if (!subject_ && !execution->database.is_recovering())
     subject_ = std::make_shared<QueryLog::Subject>(text_at(text_, tree_.span), kind_in_log(tree_));
   execution->begin(subject_, environment);

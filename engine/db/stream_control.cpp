@@ -91,7 +91,7 @@ Status execute(Execution& run, const ast::ControlQuery& statement) {
     for (const std::string& line :
          describe_plan(queries[0]->definition().plan, [](const Plan&) { return ""; }))
       rows.push_back({Value::text(line)});
-    run.give({{"plan", TypeId::kText}}, rows);
+    run.give(plan_fields(), rows);
     return {};
   }
   if (queries.empty()) return {};

@@ -99,6 +99,13 @@ void trim_indexes(const Relation& table, const RowSet* staged) {
   if (table.engine && table.engine->index) table.engine->index->drop_if_bloated(rows);
 }
 
+void drop_indexes(const Relation& table) {
+  for (const UniqueKey& key : table.keys) {
+    if (key.index) key.index->drop();
+  }
+  if (table.engine && table.engine->index) table.engine->index->drop();
+}
+
 void build_index(const UniqueKey& key, Versions versions) {
   KeyPrints prints(versions[0]->memory());
   if (key.index) std::ignore = key.index->build(versions, key.columns, prints);

@@ -48,5 +48,7 @@ void build_index(const UniqueKey& key, Versions versions);
 // Drops the table's indexes that are mostly of rows that have gone. `staged` is null, or a transaction's
 // rows.
 void trim_indexes(const Relation& table, const RowSet* staged = nullptr);
+// Drops them all. Each is built again when it is next needed.
+void drop_indexes(const Relation& table);
 
 }  // namespace freshet

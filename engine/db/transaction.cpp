@@ -29,7 +29,7 @@ void SymbolMark::take_back() const {
 }
 
 Result<uint64_t> Transaction::start_reading(std::span<const std::shared_ptr<Relation>> relations) {
-  if (is_writer_ || (!snapshot_ && relations.empty())) return database_.last_commit();
+  if (is_writer_ || (!snapshot_ && (reads_last_commit_ || relations.empty()))) return database_.last_commit();
   if (!snapshot_) {
     snapshot_.emplace(Snapshot{database_.last_commit()});
     for (const auto& [name, relation] : database_.catalog().relations())
@@ -147,10 +147,45 @@ void Transaction::roll_back() {
   unstage();
 }
 
+Status Transaction::add_savepoint(std::string name) {
+  constexpr size_t kMostSavepoints = 10'000;
+  if (savepoints_.size() == kMostSavepoints)
+    return fail(ErrorCode::kUnsupported, "a transaction can hold at most ", kMostSavepoints, " savepoints")
+        .with_hint("RELEASE those that are done with");
+  savepoints_.push_back({std::move(name), staged_, jobs_});
+  return {};
+}
+
+Status Transaction::return_to(const ast::Name& savepoint, bool undoes) {
+  size_t kept = savepoints_.size();
+  while (kept != 0 && !same_name(savepoints_[kept - 1].name, savepoint.text)) --kept;
+  if (kept == 0)
+    return fail(ErrorCode::kNotFound, "savepoint ", excerpt(savepoint.text), " does not exist")
+        .at(savepoint.span);
+  savepoints_.resize(undoes ? kept : kept - 1);
+  if (!undoes) return {};
+  // Tables are only ever added to the end of the list.
+  const Savepoint& then = savepoints_.back();
+  for (size_t i = 0; i < staged_.size(); ++i) {
+    Relation& table = *staged_[i].table;
+    if (i >= then.staged.size()) {
+      if (lease_.use_count() == 1) staged_[i].symbols.take_back();
+      table.staged = false;
+    } else if (!staged_[i].rows.is_same_version(then.staged[i].rows)) {
+      // Later writes may have cleared out entries that only the savepoint's rows need.
+      drop_indexes(table);
+    }
+  }
+  staged_ = then.staged;
+  jobs_ = then.jobs;
+  return {};
+}
+
 void Transaction::unstage() {
   for (const StagedTable& staged : staged_) staged.table->staged = false;
   staged_.clear();
   jobs_.clear();
+  savepoints_.clear();
 }
 
 }  // namespace freshet

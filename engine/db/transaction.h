@@ -33,9 +33,12 @@ struct StagedTable {
 // query saw. From then on it is the only writer, so it reads the last commit, with its own writes.
 class Transaction final : public RowSource {
  public:
-  Transaction(Database& database, bool read_only) : database_(database), read_only_(read_only) {}
+  explicit Transaction(Database& database) : database_(database) {}
 
-  bool is_read_only() const { return read_only_; }
+  // READ COMMITTED: each statement then reads the last commit, from the start.
+  void set_reads_last_commit(bool reads) { reads_last_commit_ = reads; }
+  // Whether it sees just what a statement outside it would.
+  bool sees_last_commit() const { return reads_last_commit_ && !snapshot_ && !is_writer_; }
   bool is_writer() const { return is_writer_; }
   bool has_writes() const { return !staged_.empty(); }
 
@@ -73,6 +76,12 @@ class Transaction final : public RowSource {
   Status commit();
   void roll_back();
 
+  // These need no lock unless it is the writer.
+
+  Status add_savepoint(std::string name);
+  // Forgets the later savepoints. Then it either undoes the writes since this one, or forgets that too.
+  Status return_to(const ast::Name& savepoint, bool undoes);
+
  private:
   struct Seen {
     std::shared_ptr<Relation> relation;
@@ -85,17 +94,24 @@ class Transaction final : public RowSource {
     std::map<const Relation*, Seen> relations;
   };
 
+  struct Savepoint {
+    std::string name;
+    std::vector<StagedTable> staged;
+    std::vector<Job> jobs;
+  };
+
   // Null if it reads the last commit.
   const Seen* seen(const Relation& relation) const;
   bool feeds(const Relation& source, const Relation& view) const;
   void unstage();
 
   Database& database_;
-  bool read_only_;
+  bool reads_last_commit_ = false;
   bool is_writer_ = false;
   std::optional<Snapshot> snapshot_;
   std::vector<StagedTable> staged_;
   std::vector<Job> jobs_;
+  std::vector<Savepoint> savepoints_;
   std::shared_ptr<const void> lease_ = std::make_shared<char>();
 };
 

@@ -162,7 +162,7 @@ Status execute(Execution& run, const ast::CheckView& statement) {
   run.commit = run.database.last_commit();
   lock.unlock();
   TRY_ASSIGN(const std::optional<uint64_t> differences, check->count_differences());
-  run.give({{"view", TypeId::kText}, {"ok", TypeId::kBoolean}, {"differing_rows", TypeId::kInt64}},
+  run.give(check_fields(),
            {{Value::text(name), differences ? Value::boolean(differences == 0) : Value(TypeId::kBoolean),
              differences ? Value::integer(static_cast<int64_t>(*differences)) : Value(TypeId::kInt64)}});
   if (!differences)

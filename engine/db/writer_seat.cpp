@@ -8,6 +8,7 @@ Status WriterSeat::wait(std::unique_lock<std::mutex>& lock, bool to_take, int64_
   constexpr int64_t kLongestNapMicros = 2000;
   if (!taken_ && (!to_take || waiting_.empty())) return {};
   const uint64_t ticket = waiting_.emplace_back(++last_ticket_);
+  waiters_ = waiting_.size();
   const auto must_wait = [&] { return taken_ || (to_take && waiting_.front() != ticket); };
   for (int64_t waited = 0; sleeper_ != nullptr && waited < most_micros && must_wait() && !interrupt;) {
     const int64_t nap = std::clamp(waited / 4, kFirstNapMicros, kLongestNapMicros);
@@ -17,6 +18,7 @@ Status WriterSeat::wait(std::unique_lock<std::mutex>& lock, bool to_take, int64_
     waited += nap;
   }
   std::erase(waiting_, ticket);
+  waiters_ = waiting_.size();
   if (!taken_) return {};
   TRY(check_interrupt(interrupt));
   return fail(ErrorCode::kBusy, "the database is busy: another connection has a transaction that writes")

@@ -18,6 +18,8 @@ class WriterSeat {
   bool is_taken() const { return taken_; }
   void take() { taken_ = true; }
   void leave() { taken_ = false; }
+  // Needs no lock.
+  bool is_awaited() const { return waiters_.load(std::memory_order_relaxed) != 0; }
 
   // Waits until it is free, with the lock released meanwhile, or fails with kBusy. One who means to take it
   // also lets those go first who were waiting already.
@@ -29,6 +31,7 @@ class WriterSeat {
   bool taken_ = false;
   uint64_t last_ticket_ = 0;
   std::deque<uint64_t> waiting_;
+  std::atomic<size_t> waiters_ = 0;  // their number
 };
 
 }  // namespace freshet

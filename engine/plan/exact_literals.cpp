@@ -76,9 +76,11 @@ std::string exact_result(BindContext& context, std::string_view name, std::span<
 }
 
 Status read_parameters_beside_decimals(BindContext& context, std::span<Expression> expressions) {
-  if (std::ranges::none_of(expressions, &Type::is_decimal, &Expression::type)) return {};
+  const auto decimal = std::ranges::find_if(expressions, &Type::is_decimal, &Expression::type);
+  if (decimal == expressions.end()) return {};
   for (Expression& expression : expressions) {
     if (!expression.untyped || expression.kind != Expression::Kind::kParameter) continue;
+    context.parameter_types.emplace(expression.index, decimal->type);
     TRY_ASSIGN(const Value text, constant_value(context, expression, "a parameter"));
     expression = Expression::constant(text, expression.span);
     expression.untyped = true;

@@ -205,6 +205,7 @@ Expression folded(BindContext& context, Expression expression) {
 
 Result<Expression> convert(BindContext& context, Expression expression, const Type& to, CastContext how) {
   const bool untyped = std::exchange(expression.untyped, false);
+  if (untyped && expression.kind == Kind::kParameter) context.parameter_types.emplace(expression.index, to);
   if (expression.type == to) return expression;
   const Span span = expression.span;
   if ((is_clickhouse(context) || is_ksql(context)) && (to.is_integer() || to.is_uint64()) &&

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "catalog/catalog.h"
+#include "catalog/session_parameters.h"
 #include "function/cast.h"
 #include "function/evaluator.h"
 
@@ -42,6 +42,10 @@ struct BindContext {
   std::set<std::string> missing_fields;
   // For a maintained view: a field that its source can never have is an error, and not NULL.
   bool requires_fields = false;
+  // Null where no connection binds, as for a maintained view.
+  const SessionParameters* session_parameters = nullptr;
+  // By index: the first type that each untyped parameter has met.
+  std::map<size_t, Type> parameter_types;
 };
 
 // While it lives, the context binds in another dialect: that of a stored definition.

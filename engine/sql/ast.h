@@ -197,6 +197,7 @@ struct CopyFrom {
   std::vector<Name> columns;
   Name path;
   std::vector<Option> options;
+  bool from_host = false;  // STDIN, in place of the path and the options
 };
 
 struct CopyTo {
@@ -364,9 +365,11 @@ struct Describe {
   bool extended = false;
 };
 
+// Also RESET.
 struct Set {
-  Name name;   // in lower case, with any dots
+  Name name;   // in lower case, with any dots; empty for RESET ALL
   Expr value;  // a literal, a parameter or kDefault; a bare word such as `off` is a kString
+  bool is_local = false;
 };
 
 // SHOW and a setting's name.
@@ -412,12 +415,29 @@ struct Explain {
 struct Checkpoint {};
 
 struct Transaction {
-  enum class Action : uint8_t { kBegin, kCommit, kRollback };
+  enum class Action : uint8_t {
+    kBegin,
+    kCommit,
+    kRollback,
+    kSavepoint,
+    kRelease,
+    kRollbackTo,
+    kSetModes,
+    kSetDefaultModes,
+  };
 
   Action action = Action::kBegin;
-  bool read_only = false;
+  std::optional<bool> read_only;
+  std::string isolation;  // in lower case; empty if none is given
   // Whether it is the writer from the start.
   bool immediate = false;
+  Name savepoint;
+};
+
+// What a statement leaves to the server that runs it. Its node is the rest: the query of a cursor, say.
+struct Hosting {
+  std::string_view command;  // a literal
+  std::vector<std::pair<std::string, std::string>> options;
 };
 
 struct Statement {
@@ -433,6 +453,7 @@ struct Statement {
   std::vector<std::string> notices;  // of clauses that have no effect, and are not in the tree
   // Set if it has syntax that only one system has.
   std::optional<Dialect> dialect;
+  std::optional<Hosting> hosting;
 };
 
 }  // namespace freshet::ast

@@ -123,6 +123,14 @@ void from_list(TokenStream& in, ast::TableRef& out);
 
 // ---- Statements. Each starts after the keywords that name it. ----
 
+// parser.cpp
+// A query or a subscription, from its start.
+ast::Statement::Node row_source(TokenStream& in);
+
+// parse_session.cpp, where each starts at the first keyword
+std::optional<ast::Transaction> accept_transaction(TokenStream& in);
+bool accept_hosted(TokenStream& in, ast::Statement& out);
+
 // parse_table.cpp
 ast::CreateTable create_table(TokenStream& in);
 // Takes any list of columns and then any ENGINE clause, and stops before EMPTY, POPULATE or AS.
@@ -149,6 +157,8 @@ ast::Update update(TokenStream& in);
 ast::Delete delete_rows(TokenStream& in);
 ast::Truncate truncate(TokenStream& in);
 ast::Statement::Node copy(TokenStream& in);
+// `SELECT columns FROM table`, or all if there are none.
+ast::QueryPtr select_columns(ast::QualifiedName table, std::vector<ast::Name> columns);
 
 // parse_view.cpp
 ast::Query pipe_query(TokenStream& in, bool is_maintained);
@@ -187,6 +197,7 @@ std::vector<ast::Option> options(TokenStream& in);
 // The same without the parentheses.
 std::vector<ast::Option> option_list(TokenStream& in);
 ast::Set set(TokenStream& in);
+ast::Set reset(TokenStream& in);
 ast::ShowSetting show_setting(TokenStream& in);
 
 }  // namespace freshet::grammar

@@ -133,6 +133,18 @@ void postfix_cast(TokenStream& in, Expr& node, const Operator& /*self*/) {
   cast_target(in, node);
 }
 
+// Text is always compared by its bytes, which is what these collations do.
+// collate := expression COLLATE [name '.'] label
+void collate(TokenStream& in, Expr& /*node*/, const Operator& /*self*/) {
+  in.accept("PG_CATALOG .");
+  const ast::Name collation = label(in, "a collation");
+  const std::string word = fold_name(collation.text);
+  if (word != "default" && word != "c" && word != "posix" && word != "ucs_basic")
+    in.reject(collation.span, "the only collation is \"C\"", ErrorCode::kUnsupported);
+}
+
+void qualified_operator(TokenStream& in, Expr& node, const Operator& self);
+
 template <void (*Rest)(TokenStream&, Expr&)>
 void postfix(TokenStream& in, Expr& node, const Operator& /*self*/) {
   Rest(in, node);
@@ -177,6 +189,7 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"@>", Precedence::kOther, binary},
     {"<@", Precedence::kOther, binary},
     {"&&", Precedence::kOther, binary},
+    {"OPERATOR (", Precedence::kOther, qualified_operator},
     {"+", Precedence::kSum, binary},
     {"-", Precedence::kSum, binary},
     {"*", Precedence::kProduct, binary},
@@ -184,10 +197,28 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"%", Precedence::kProduct, binary},
     {"^", Precedence::kPower, binary},
     {"AT TIME ZONE", Precedence::kTimeZone, at_time_zone, "timezone"},
+    {"COLLATE", Precedence::kSign, collate},
     {"::", Precedence::kCast, postfix_cast},
     {"[", Precedence::kCast, postfix<subscript>},
     {".", Precedence::kCast, postfix<field_access>},
 });
+
+// qualified_operator := expression OPERATOR '(' [PG_CATALOG '.'] symbol ')' expression
+void qualified_operator(TokenStream& in, Expr& node, const Operator& self) {
+  in.accept("PG_CATALOG .");
+  const auto* named = std::ranges::find(kOperators, in.token().text, &Operator::phrase);
+  if (named == kOperators.end() || named->rest != binary) {
+    in.expected("an operator");
+    return;
+  }
+  in.take();
+  in.expect(")");
+  if (named->precedence == Precedence::kComparison) {
+    binary(in, node, *named);
+  } else {
+    binary(in, node, {named->phrase, self.precedence, binary, named->function});
+  }
+}
 
 // arrow := expression '->' name
 // The name is a field if the expression is a struct, and otherwise a column that holds a selector.

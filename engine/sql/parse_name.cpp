@@ -169,6 +169,7 @@ ast::TypeName type_name(TokenStream& in) {
   const TokenStream::Level level(in);
   const uint32_t begin = in.position();
   ast::TypeName type;
+  if (starts_phrase(in.token(), "PG_CATALOG")) in.accept("PG_CATALOG .");
   if (const std::string_view words = accept_long_type_name(in); !words.empty()) {
     type.name = fold_name(words);
   } else if (is_name(in.token()) || in.at("NULL [")) {

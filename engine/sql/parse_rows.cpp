@@ -121,6 +121,8 @@ std::vector<ast::Option> copy_options(TokenStream& in) {
   return result;
 }
 
+}  // namespace
+
 ast::QueryPtr select_columns(ast::QualifiedName table, std::vector<ast::Name> columns) {
   const Span span = table.span;
   auto result = select_all({.name = std::move(table), .span = span});
@@ -134,8 +136,6 @@ ast::QueryPtr select_columns(ast::QualifiedName table, std::vector<ast::Name> co
   }
   return result;
 }
-
-}  // namespace
 
 // insert := INSERT or_conflict INTO [TABLE] object_name [AS name] (DEFAULT VALUES | [column_names] (values |
 // query))

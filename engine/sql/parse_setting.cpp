@@ -20,6 +20,14 @@ ast::Expr setting_value(TokenStream& in) {
   return string_leaf(std::move(word.text), word.span);
 }
 
+// setting_name := TIME ZONE | TRANSACTION ISOLATION LEVEL | dotted_name
+ast::Name setting_name(TokenStream& in, std::string_view what) {
+  const uint32_t begin = in.position();
+  if (in.accept("TIME ZONE")) return {"timezone", in.since(begin)};
+  if (in.accept("TRANSACTION ISOLATION LEVEL")) return {"transaction_isolation", in.since(begin)};
+  return dotted_name(in, what);
+}
+
 }  // namespace
 
 // option_list := dotted_name [['='] setting_value], ...
@@ -42,22 +50,41 @@ std::vector<ast::Option> options(TokenStream& in) {
   return result;
 }
 
-// set := SET (TIME ZONE | (dotted_name | string) ('=' | TO)) (DEFAULT | setting_value)
+// set := SET [SESSION | LOCAL] (TIME ZONE | NAMES | (dotted_name | string) ('=' | TO))
+//        (DEFAULT | setting_value, ...)
 ast::Set set(TokenStream& in) {
-  const uint32_t begin = in.position();
-  const bool is_zone = in.accept("TIME ZONE");
-  ast::Set result{.name = is_zone                     ? ast::Name{"timezone", in.since(begin)}
-                          : in.at(TokenKind::kString) ? string(in, "a setting's name")
-                                                      : dotted_name(in, "a setting's name")};
-  if (!is_zone && !in.accept("=") && !in.accept("TO")) in.expected("'=' or TO");
+  ast::Set result;
+  if (is_name(in.peek()) && !starts_phrase(in.peek(), "TO"))
+    result.is_local = !in.accept("SESSION") && in.accept("LOCAL");
+  in.refuse("ROLE");
+  in.refuse("AUTHORIZATION");
+  if (const Span span = in.span(); in.accept("NAMES")) {
+    result.name = {"client_encoding", span};
+  } else {
+    const bool is_zone = in.at("TIME ZONE");
+    result.name =
+        in.at(TokenKind::kString) ? string(in, "a setting's name") : setting_name(in, "a setting's name");
+    if (!is_zone && !in.accept("=") && !in.accept("TO")) in.expected("'=' or TO");
+  }
+  if (result.name.text.empty()) in.reject(result.name.span, "a setting's name cannot be empty");
   const Span span = in.span();
-  result.value = in.accept("DEFAULT") ? leaf(ast::ExprKind::kDefault, span) : setting_value(in);
+  const bool is_default = in.accept("DEFAULT") || (result.name.text == "timezone" && in.accept("LOCAL"));
+  result.value = is_default ? leaf(ast::ExprKind::kDefault, span) : setting_value(in);
+  while (result.value.kind == ast::ExprKind::kString && in.accept(","))
+    result.value.text += ", " + name_or_string(in, "a value").text;
   return result;
 }
 
-// show_setting := SHOW dotted_name
+// reset := RESET (ALL | setting_name)
+ast::Set reset(TokenStream& in) {
+  const Span span = in.span();
+  return {in.accept("ALL") ? ast::Name() : setting_name(in, "a setting's name or ALL"),
+          leaf(ast::ExprKind::kDefault, span)};
+}
+
+// show_setting := SHOW setting_name
 ast::ShowSetting show_setting(TokenStream& in) {
-  return {dotted_name(in, "TABLES, VIEWS, COLUMNS, CREATE or a setting's name")};
+  return {setting_name(in, "TABLES, VIEWS, COLUMNS, CREATE or a setting's name")};
 }
 
 }  // namespace freshet::grammar

@@ -118,7 +118,8 @@ ast::Drop drop(TokenStream& in) {
   return result;
 }
 
-// show := (SHOW | LIST) ((TABLES | VIEWS | STREAMS | QUERIES | TOPICS) [EXTENDED] | COLUMNS FROM object_name
+// show := (SHOW | LIST) ((TABLES | VIEWS | STREAMS | QUERIES | TOPICS) [EXTENDED] | ALL | COLUMNS FROM
+// object_name
 //         | CREATE (STREAM | object_kind) object_name) | show_setting
 Node show(TokenStream& in) {
   if (in.accept("TABLES")) return ast::ShowTables{};
@@ -128,6 +129,8 @@ Node show(TokenStream& in) {
     in.accept("EXTENDED");
     return std::move(*select_all({.name = {{}, {"freshet_" + fold_name(word), span}, span}, .span = span}));
   }
+  if (const Span span = in.span(); in.accept("ALL"))
+    return std::move(*select_all({.name = {{"pg_catalog"}, {"pg_settings", span}, span}, .span = span}));
   if (in.accept_clause("COLUMNS FROM")) return ast::Describe{object_name(in, "a table name")};
   if (!in.accept("CREATE")) return show_setting(in);
   const ObjectKind kind = in.accept("STREAM") ? ObjectKind::kTable : object_kind(in);
@@ -141,40 +144,6 @@ ast::Describe describe(TokenStream& in) {
   ast::Describe result{object_name(in, "a table name")};
   result.extended = in.accept("EXTENDED");
   return result;
-}
-
-// Every transaction is serializable, which each level allows.
-// isolation_level := SERIALIZABLE | REPEATABLE READ | READ COMMITTED | READ UNCOMMITTED
-void isolation_level(TokenStream& in) {
-  for (const std::string_view level :
-       {"SERIALIZABLE", "REPEATABLE READ", "READ COMMITTED", "READ UNCOMMITTED"}) {
-    if (in.accept(level)) return;
-  }
-  in.expected("an isolation level");
-}
-
-// begin := (BEGIN [DEFERRED | IMMEDIATE | EXCLUSIVE] [TRANSACTION | WORK] | START TRANSACTION)
-//          {(READ ONLY | READ WRITE | ISOLATION LEVEL isolation_level) [',']}
-ast::Transaction begin_transaction(TokenStream& in) {
-  ast::Transaction result;
-  result.immediate = !in.accept("DEFERRED") && (in.accept("IMMEDIATE") || in.accept("EXCLUSIVE"));
-  if (!in.accept("TRANSACTION")) in.accept("WORK");
-  for (;; in.accept(",")) {
-    if (in.accept_clause("ISOLATION LEVEL")) {
-      isolation_level(in);
-    } else if (const bool read_only = in.accept("READ ONLY"); read_only || in.accept("READ WRITE")) {
-      result.read_only = read_only;
-    } else {
-      return result;
-    }
-  }
-}
-
-// end := (COMMIT | END | ROLLBACK | ABORT) [TRANSACTION | WORK]
-ast::Transaction end_transaction(TokenStream& in, ast::Transaction::Action action) {
-  if (!in.accept("TRANSACTION")) in.accept("WORK");
-  in.refuse("TO SAVEPOINT");
-  return {action};
 }
 
 // subscribe := SUBSCRIBE TO (object_name | '(' query ')') [FROM COMMIT integer]
@@ -238,10 +207,9 @@ Node rows_command(TokenStream& in) {
 
 // command := rows_command | pipe_query | subscribe | truncate | copy | create | alter | drop_index | drop |
 // tidy | show
-//          | describe | CHECK VIEW object_name | call | system | refresh | set | CHECKPOINT | begin | end
-//          | optimize | print | control_query
+//          | describe | CHECK VIEW object_name | call | system | refresh | set | reset | CHECKPOINT |
+//          transaction | optimize | print | control_query
 Node command(TokenStream& in) {
-  using Action = ast::Transaction::Action;
   for (const std::string_view start : {"SELECT", "WITH", "VALUES", "(", "INSERT", "UPDATE", "DELETE"}) {
     if (in.at(start)) return rows_command(in);
   }
@@ -266,11 +234,9 @@ Node command(TokenStream& in) {
   if (in.accept("SYSTEM")) return system_command(in);
   if (in.accept("CALL")) return call(in);
   if (in.accept_clause("REFRESH MATERIALIZED VIEW")) return refresh(in);
+  if (auto transaction = accept_transaction(in)) return std::move(*transaction);
   if (in.accept("SET")) return set(in);
-  if (in.accept("BEGIN") || in.accept_clause("START TRANSACTION")) return begin_transaction(in);
-  if (in.accept("COMMIT") || in.accept("END")) return end_transaction(in, Action::kCommit);
-  if (in.accept("ROLLBACK") || in.accept("ABORT")) return end_transaction(in, Action::kRollback);
-  in.refuse("SAVEPOINT");
+  if (in.accept("RESET")) return reset(in);
   in.refuse("GRANT");
   in.refuse("REVOKE");
   if (!in.accept("CHECKPOINT")) in.expected("a statement");
@@ -279,7 +245,10 @@ Node command(TokenStream& in) {
 
 ast::Statement located_command(TokenStream& in) {
   const uint32_t begin = in.position();
-  return {command(in), in.since(begin)};
+  ast::Statement result;
+  if (!accept_hosted(in, result)) result.node = command(in);
+  result.span = in.since(begin);
+  return result;
 }
 
 void explain_option(TokenStream& in, ast::Option option, ast::Explain& out) {
@@ -319,6 +288,17 @@ ast::Statement statement(TokenStream& in) {
 }
 
 }  // namespace
+
+// row_source := subscribe | query [emit [LIMIT integer]]
+Node row_source(TokenStream& in) {
+  if (in.accept_clause("SUBSCRIBE TO")) return subscribe(in);
+  const Span span = in.span();
+  Node node = rows_command(in);
+  if (!std::holds_alternative<ast::Query>(node) && !std::holds_alternative<ast::Subscribe>(node))
+    in.reject(span, "only a query or a subscription can stand here", ErrorCode::kUnsupported);
+  return node;
+}
+
 }  // namespace grammar
 
 namespace {

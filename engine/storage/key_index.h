@@ -63,7 +63,9 @@ class KeyIndex {
   // It must be built. Entries that are there already are left alone.
   Status add(std::span<const uint64_t> prints, const Positions& positions);
   void erase(const Entry& entry);
-  // Gives its memory back, until it is next built, if it has many more entries than `rows`.
+  // Gives its memory back, until it is next built.
+  void drop();
+  // Does that if it has many more entries than `rows`.
   void drop_if_bloated(uint64_t rows);
 
  private:
@@ -98,7 +100,6 @@ class KeyIndex {
   Shard& shard_of(uint64_t print) { return shards_[static_cast<size_t>(print >> 32)]; }
   const Shard& shard_of(uint64_t print) const { return shards_[static_cast<size_t>(print >> 32)]; }
   Status add_versions(Versions versions, std::span<const size_t> columns, KeyPrints& prints);
-  void drop();
 
   Memory& memory_;
   bool has_times_;

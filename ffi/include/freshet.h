@@ -203,6 +203,16 @@ FRESHET_API void freshet_disconnect(freshet_connection* connection);
  * staged: the connection reads it back, and other writers wait, and then get FRESHET_BUSY. */
 FRESHET_API int freshet_in_transaction(const freshet_connection* connection);
 
+/* Whether its transaction has written, and a write of another connection is waiting for that to end. */
+FRESHET_API int freshet_holds_up_writers(const freshet_connection* connection);
+
+/* The value of one of PostgreSQL's settings, such as "application_name", or NULL if there is no such setting.
+ * A timeout is in milliseconds. The text lives until the next call on the connection. */
+FRESHET_API const char* freshet_get_setting(const freshet_connection* connection, const char* name);
+/* Sets one, and makes that what RESET returns to. Any other name gives FRESHET_NOT_FOUND. */
+FRESHET_API freshet_status freshet_set_default(freshet_connection* connection, const char* name,
+                                               const char* value, freshet_error** error);
+
 /* Makes the connection's running statement fail soon with FRESHET_INTERRUPTED; statements that start later
  * are not affected. Unlike the rest, this may be called from any thread and from a signal handler. */
 FRESHET_API void freshet_interrupt(freshet_connection* connection);
@@ -259,10 +269,56 @@ FRESHET_API freshet_status freshet_bind_interval(freshet_statement* statement, s
 /* Why the last bind failed, or "" if it did not. The text lives until the next. */
 FRESHET_API const char* freshet_bind_message(const freshet_statement* statement);
 
+/* Gives a parameter a type, written as in SQL, to which each run converts its value, NULL too. With "DECIMAL"
+ * a value keeps the digits that it has. With "TEXT" it still takes the type that its place calls for. */
+FRESHET_API freshet_status freshet_declare_parameter(freshet_statement* statement, size_t index,
+                                                     const char* type, freshet_error** error);
+
+/* What the statement does, in the words of PostgreSQL's command tags: "SELECT", "INSERT", "CREATE TABLE",
+ * "ROLLBACK". There are also "SUBSCRIBE", "ROLLBACK TO", and those that a server completes. It lives as long
+ * as the statement. */
+FRESHET_API const char* freshet_statement_command(const freshet_statement* statement);
+
+/* Looks up the statement's names without running it, and gives two results without rows, for the caller to
+ * close. `outputs` has the columns that a run, or each event, would have now. `inputs` has one for each
+ * parameter: for text or no value, of the type that its place calls for. For COPY FROM STDIN, it has the
+ * columns that are filled. Either may be NULL. */
+FRESHET_API freshet_status freshet_describe(freshet_statement* statement, freshet_result** inputs,
+                                            freshet_result** outputs, freshet_error** error);
+
 /* A write has committed, and every view shows it, when this returns. A query's rows are computed as they are
  * read, from a snapshot taken now. `result` may be NULL to drop them. */
 FRESHET_API freshet_status freshet_run(freshet_statement* statement, freshet_result** result,
                                        freshet_error** error);
+
+/* ---- Statements that a server completes ---- */
+
+/* These are about a client, or about what a server keeps for it, so freshet_run() refuses them.
+ *
+ *   Command                     Options                        What is left to the engine
+ *   COPY FROM STDIN             as written                     to store the rows that it is given
+ *   COPY TO STDOUT              as written                     to give rows, perhaps as a subscription
+ *   DECLARE CURSOR              name, binary, hold             the same
+ *   FETCH, MOVE                 name; count, unless ALL        nothing
+ *   CLOSE CURSOR, DEALLOCATE    name, unless ALL               nothing
+ *   DISCARD ALL                                                to reset the settings
+ *   other DISCARDs, UNLISTEN                                   nothing
+ */
+
+/* The name of such a statement's option, in lower case; NULL past the last, counting from 0. `value`, which
+ * may be NULL, gets its value. An option with a list comes once for each item. Both live as long as the
+ * statement. */
+FRESHET_API const char* freshet_statement_option(const freshet_statement* statement, size_t index,
+                                                 const char** value);
+
+/* Stores the next row's `count` fields, with a NULL text for a NULL, and returns 1; or returns 0 at the end,
+ * or a negative number on failure. The texts must last until the next call. Other writers wait meanwhile. */
+typedef int (*freshet_row_reader)(void* context, const char** texts, size_t* lengths, size_t count);
+
+/* As freshet_run(), but it also does the engine's part of such a statement. `read` is for COPY FROM STDIN,
+ * which converts the fields as COPY does those of a file, and is otherwise NULL. `result` is required. */
+FRESHET_API freshet_status freshet_run_hosted(freshet_statement* statement, freshet_row_reader read,
+                                              void* context, freshet_result** result, freshet_error** error);
 
 /* ---- Results ---- */
 
@@ -297,6 +353,8 @@ typedef enum freshet_type {
 FRESHET_API size_t freshet_result_column_count(const freshet_result* result);
 FRESHET_API const char* freshet_result_column_name(const freshet_result* result, size_t column);
 FRESHET_API freshet_type freshet_result_column_type(const freshet_result* result, size_t column);
+/* The type of a LIST's elements, which for a map are STRUCTs; otherwise FRESHET_TYPE_NULL. */
+FRESHET_API freshet_type freshet_result_element_type(const freshet_result* result, size_t column);
 /* The type as SQL writes it, such as "DECIMAL(9,2)[]". It lives as long as the result. */
 FRESHET_API const char* freshet_result_column_type_name(const freshet_result* result, size_t column);
 /* The rows that the statement inserted, updated, deleted or copied. */

@@ -300,3 +300,17 @@ FUNCTION(freshet_status, freshet_result_arrow_schema,
 FUNCTION(freshet_status, freshet_result_next_arrow, (freshet_result*, struct ArrowArray*, freshet_error**));
 FUNCTION(freshet_status, freshet_import,
          (freshet_connection*, const char*, const freshet_import_options*, uint64_t*, freshet_error**));
+FUNCTION(int, freshet_holds_up_writers, (const freshet_connection*));
+FUNCTION(const char*, freshet_get_setting, (const freshet_connection*, const char*));
+FUNCTION(freshet_status, freshet_set_default,
+         (freshet_connection*, const char*, const char*, freshet_error**));
+FUNCTION(freshet_status, freshet_declare_parameter,
+         (freshet_statement*, size_t, const char*, freshet_error**));
+FUNCTION(const char*, freshet_statement_command, (const freshet_statement*));
+FUNCTION(const char*, freshet_statement_option, (const freshet_statement*, size_t, const char**));
+FUNCTION(freshet_status, freshet_describe,
+         (freshet_statement*, freshet_result**, freshet_result**, freshet_error**));
+FUNCTION(freshet_status, freshet_run_hosted,
+         (freshet_statement*, int (*)(void*, const char**, size_t*, size_t), void*, freshet_result**,
+          freshet_error**));
+FUNCTION(freshet_type, freshet_result_element_type, (const freshet_result*, size_t));

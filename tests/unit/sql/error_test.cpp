@@ -107,7 +107,7 @@ TEST_CASE("faults in the clauses of a live view") {
 
 TEST_CASE("known syntax that has no tree is refused as unsupported") {
   for (const std::string_view text :
-       {"WITH RECURSIVE r AS (SELECT 1) SELECT 1", "SAVEPOINT here",
+       {"WITH RECURSIVE r AS (SELECT 1) SELECT 1", "LISTEN here",
         "CREATE FUNCTION f(a INT) RETURNS INT AS $$ 1 $$", "SELECT 1 FROM a ANTI JOIN b ON c",
         "CREATE TABLE t (a INT CHECK (a > 0))", "SELECT 1 FETCH FIRST 2 ROWS WITH TIES",
         "CREATE OR REPLACE TABLE t (a INT)", "GRANT SELECT ON t TO u"}) {
