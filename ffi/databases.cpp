@@ -57,7 +57,8 @@ Result<DatabaseOptions> settings_of(const freshet_options& options) {
                                    FRESHET_OPEN_BACKGROUND_TICK | FRESHET_OPEN_EXISTING;
   if ((options.flags & ~kKnownFlags) != 0)
     return fail(ErrorCode::kUnsupported, "the options have a flag that this version lacks");
-  if (options.sync > FRESHET_SYNC_OFF) return fail(ErrorCode::kMisuse, "sync must be one of FRESHET_SYNC_*");
+  if (options.sync > FRESHET_SYNC_SHARED)
+    return fail(ErrorCode::kMisuse, "sync must be one of FRESHET_SYNC_*");
   DatabaseOptions settings{.must_exist = (options.flags & FRESHET_OPEN_EXISTING) != 0};
   if ((options.flags & FRESHET_OPEN_MANUAL_CLOCK) != 0) {
     TRY_ASSIGN(settings.manual_time, checked_timestamp(options.now));

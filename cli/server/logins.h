@@ -8,7 +8,6 @@
 #include <string_view>
 
 #include "handles.h"
-#include "server/admin_only.h"
 
 namespace freshet::cli {
 

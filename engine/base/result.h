@@ -26,6 +26,7 @@ enum class ErrorCode : uint8_t {
   kMisuse = 12,
   kCorrupt = 13,  // a stored file is damaged
   kBusy = 14,     // the database is open elsewhere, or another transaction is in the way
+  kDenied = 15,
 };
 
 // Byte offsets into a statement's text. The default span points nowhere.

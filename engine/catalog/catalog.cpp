@@ -9,6 +9,23 @@ Status check_schema(const ast::QualifiedName& name) {
       .at(name.schema.span);
 }
 
+SystemTable SystemTable::shown_to_all() && {
+  shows = [](const Access& /*access*/, std::span<const Value> /*row*/) { return true; };
+  return std::move(*this);
+}
+
+SystemTable SystemTable::shown_with(std::string_view relation_field, std::string_view column_field) && {
+  const auto place_of = [&](std::string_view field) {
+    return static_cast<size_t>(std::ranges::find(fields, field, &Field::name) - fields.begin());
+  };
+  shows = [relation = place_of(relation_field), column = place_of(column_field)](const Access& access,
+                                                                                 std::span<const Value> row) {
+    return !row[relation].is_null() &&
+           access.sees(row[relation].as_text(), column < row.size() ? row[column].as_text() : "");
+  };
+  return std::move(*this);
+}
+
 std::shared_ptr<Relation> Catalog::find(std::string_view name) const {
   const auto found = relations_.find(fold_name(name));
   return found == relations_.end() ? nullptr : found->second;

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include "catalog/access.h"
 #include "catalog/relation.h"
 
 namespace freshet {
@@ -17,10 +18,18 @@ struct SystemTable {
   std::string name;
   std::vector<Field> fields;
   std::function<ValueRows()> rows;
+  // Whether somebody who is no administrator sees a row. If null, only administrators can read the table.
+  std::function<bool(const Access&, std::span<const Value>)> shows;
+
+  // Each sets that, and gives the table.
+  SystemTable shown_to_all() &&;
+  // A row is for those who see the relation that one of its fields names, and any column that another does.
+  SystemTable shown_with(std::string_view relation_field, std::string_view column_field = {}) &&;
 };
 
 // A function that reads or changes the database. It is bound anew for each run, under one of its locks.
-using SystemFunction = std::function<Result<ScalarFunction>()>;
+// The access is null if there is nobody to hide anything from.
+using SystemFunction = std::function<Result<ScalarFunction>(const Access*)>;
 
 // The names in a database. The database's locks guard it.
 class Catalog {

@@ -85,7 +85,7 @@ Status replace_table(Execution& run, Relation& old, const Alteration& alteration
   for (size_t i = 0; i < alteration.sources.size(); ++i) {
     if (alteration.sources[i] != RowSet::kNewColumn) places[alteration.sources[i]] = i;
   }
-  run.database.replace(old, alteration.table, [&](View& view) {
+  run.database.replace(old, alteration.table, alteration.sources, [&](View& view) {
     view.rebase(old, alteration.table, places, std::move(plans[&view]));
   });
   return {};
@@ -382,7 +382,10 @@ Status execute(Execution& run, const ast::DropIndex& statement) {
           .with_hint("use ALTER TABLE ... DROP CONSTRAINT");
     owner = table;
   }
-  if (owner) return drop_constraint(run, *owner, name, false);
+  if (owner) {
+    TRY(run.session.access().check(Permission::kDropIndex, *owner));
+    return drop_constraint(run, *owner, name, false);
+  }
   run.session.notify(concat("DROP INDEX has no effect: no unique index is named ", excerpt(name.text),
                             ", and others are not kept"));
   return {};

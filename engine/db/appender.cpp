@@ -17,6 +17,7 @@ Result<std::unique_ptr<Appender>> Appender::open(std::shared_ptr<Session> sessio
   Database& database = session->database();
   const Database::Lock lock = database.lock_for_publishing();
   TRY_ASSIGN(const auto relation, insertable_table(database.catalog(), {.name = {std::string(table)}}));
+  TRY(session->access().check(Permission::kInsert, *relation));
   return std::make_unique<Appender>(std::move(session), relation);
 }
 
@@ -105,8 +106,10 @@ Status Appender::end_row() {
 
 template <class Writes>
 Status Appender::commit(const Writes& writes) {
-  return session_->write(WriteKind::kRows, "appending to", writer_.table().name,
-                         [&] { return writer_.transact(writes).map([](uint64_t) {}); });
+  return session_->write(WriteKind::kRows, "appending to", writer_.table().name, [&]() -> Status {
+    if (!writer_.table().dropped) TRY(session_->access().check(Permission::kInsert, writer_.table()));
+    return writer_.transact(writes).map([](uint64_t) {});
+  });
 }
 
 Status Appender::flush() {

@@ -1,6 +1,7 @@
 // COPY, and importing.
 #include "db/copy.h"
 
+#include "db/authorization.h"
 #include "db/definitions.h"
 #include "db/execution.h"
 #include "format/text_writer.h"
@@ -145,6 +146,8 @@ Status load_input(Execution& run, const ast::QualifiedName& name, InputStream& i
   if (!create || run.database.catalog().find(name.name.text)) {
     TRY_ASSIGN(table, insertable_table(run.database.catalog(), name));
   }
+  TRY(table ? run.session.access().check(Permission::kInsert, *table)
+            : authorize_creation(run.session, Permission::kCreateTable));
   TRY_ASSIGN(const auto reader, TextReader::open(run.runtime.memory, input, std::move(options)));
   if (!table) return load_new_table(run, name, *reader);
   TRY_ASSIGN(const auto columns, table->stream ? table->written_columns({}) : table->columns({}));

@@ -84,10 +84,22 @@ Status Database::set_clock(int64_t time) {
 
 bool Database::is_recovering() const { return directory_ && !directory_->is_open(); }
 
-void Database::notify(std::string notice) {
-  if (is_recovering() || notices_.size() == kMostWaitingNotices || std::ranges::count(notices_, notice) != 0)
-    return;
+void Database::notify(std::string_view relation, std::string text) {
+  Notice notice{std::string(relation), std::move(text)};
+  if (is_recovering() || std::ranges::count(notices_, notice) != 0) return;
+  // Those that nobody may take must not keep others out.
+  if (notices_.size() == kMostWaitingNotices) notices_.erase(notices_.begin());
   notices_.push_back(std::move(notice));
+}
+
+Status Database::share_sync(Lock& lock) {
+  if (!directory_ || !directory_->is_open() || directory_->durability().sync != SyncMode::kShared) return {};
+  const std::shared_ptr<LogFile> file = directory_->log().file();
+  const uint64_t size = file->size();
+  lock.unlock();
+  if (file->sync_through(size)) return {};
+  lock.lock();
+  return directory_->sync(now());
 }
 
 template <class Write>
@@ -106,8 +118,10 @@ Status Database::write_to_log_with_reserve(const Write& write) {
 
 Status Database::log(std::string_view sql, const Environment& environment, ast::Dialect dialect) {
   return write_to_log_with_reserve([&](JournalWriter& journal) {
-    return journal.write_statement(last_commit_ + 1, sql, environment.now, environment.random_state,
-                                   static_cast<uint8_t>(dialect));
+    const auto unless_admin = [](std::string_view name) { return name == kAdmin ? "" : name; };
+    return journal.write_statement(
+        last_commit_ + 1, {sql, environment.now, environment.random_state, static_cast<uint8_t>(dialect),
+                           unless_admin(environment.user), unless_admin(next_owner_)});
   });
 }
 
@@ -305,7 +319,14 @@ Status Database::tick_view(View& view, Tick kind, int64_t time) {
 }
 
 Status Database::add_filled(std::shared_ptr<Relation> table) {
-  if (directory_) TRY(checkpoint({table.get(), 1}));
+  if (directory_) {
+    const Account owner = accounts_.copy_of(next_owner_);
+    redefine([&] { give_to_owner(*table); });
+    if (Status stored = checkpoint({table.get(), 1}); !stored) {
+      redefine([&] { accounts_.put(owner); });
+      return stored;
+    }
+  }
   add(std::move(table));
   return {};
 }
@@ -313,7 +334,10 @@ Status Database::add_filled(std::shared_ptr<Relation> table) {
 void Database::add(std::shared_ptr<Relation> relation) {
   if (relation->kind == ast::ObjectKind::kTable) commit_symbols(*relation);
   relation->unchanged_since = last_commit_ + 1;
-  alter([&] { catalog_.add(std::move(relation)); });
+  alter([&] {
+    give_to_owner(*relation);
+    catalog_.add(std::move(relation));
+  });
 }
 
 void Database::drop(Relation& relation) {
@@ -326,17 +350,19 @@ void Database::drop(Relation& relation) {
     const std::shared_ptr<Relation> own_table =
         view != nullptr && view->clauses().has_own_table ? catalog_.find(relation.target) : nullptr;
     if (own_table) remove(*own_table);
+    accounts_.move_grants({fold_name(relation.name)}, std::nullopt);
     remove(relation);
   });
 }
 
-void Database::replace(Relation& table, std::shared_ptr<Relation> altered,
+void Database::replace(Relation& table, std::shared_ptr<Relation> altered, std::span<const size_t> sources,
                        const std::function<void(View&)>& adapt) {
   altered->unchanged_since = last_commit_ + 1;
   // Subscriptions do not move over, but start afresh.
   altered->followers = views_.over(table).size();
   alter([&] {
     for (View* view : views_.over(table)) adapt(*view);
+    carry_grants(table, *altered, sources);
     remove(table);
     catalog_.add(std::move(altered));
   });

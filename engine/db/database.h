@@ -32,6 +32,15 @@ struct DatabaseOptions {
   bool must_exist = false;
 };
 
+// Of something that no statement asked for.
+struct Notice {
+  // Only those who see this relation are told, or if it is empty, administrators.
+  std::string relation;
+  std::string text;
+
+  bool operator==(const Notice&) const = default;
+};
+
 // What a statement or a transaction has made of a table.
 struct TableEdit {
   Relation* table = nullptr;
@@ -84,6 +93,7 @@ class Database {
   // Under either lock.
 
   const Catalog& catalog() const { return catalog_; }
+  const Accounts& accounts() const { return accounts_; }
   uint64_t last_commit() const { return last_commit_; }
   const ViewSet& views() const { return views_; }
   const Scheduler& scheduler() const { return scheduler_; }
@@ -103,8 +113,13 @@ class Database {
   void set_last_commit(uint64_t commit) { last_commit_ = commit; }
 
   // For the session that is writing, or else the next.
-  void notify(std::string notice);
-  std::vector<std::string>& notices() { return notices_; }
+  void notify(std::string_view relation, std::string text);
+  std::vector<Notice>& notices() { return notices_; }
+  // Who gets every permission on the relations that are added from now on. Empty for nobody.
+  void set_next_owner(std::string_view name) { next_owner_ = name; }
+
+  // With SyncMode::kShared, it gives up the lock, and waits for the log to be durable as far as it is now.
+  Status share_sync(Lock& lock);
 
   // Stores all that has been committed in a manifest, so that the log can go.
   Status checkpoint() { return checkpoint({}); }
@@ -141,6 +156,8 @@ class Database {
   // Replaces any with the same id.
   Status store_job(Job job);
   Status remove_job(const Job& job);
+  // As Accounts::put() for each.
+  Status store_accounts(std::vector<Account> changed);
   // A new table that has rows already.
   Status add_filled(std::shared_ptr<Relation> table);
 
@@ -162,8 +179,10 @@ class Database {
   void put_job(Job job);
   // The same as a part of the last commit.
   void redefine(const std::function<void()>& change);
-  // `adapt` rebases each view of the table, under the publishing lock.
-  void replace(Relation& table, std::shared_ptr<Relation> altered, const std::function<void(View&)>& adapt);
+  // `sources` has the old column that each new one is. `adapt` rebases each view of the table, under the
+  // publishing lock.
+  void replace(Relation& table, std::shared_ptr<Relation> altered, std::span<const size_t> sources,
+               const std::function<void(View&)>& adapt);
 
  private:
   template <class Write>
@@ -189,6 +208,8 @@ class Database {
   void list(std::unique_ptr<View> view);
   void skip_recomputed_records(const View& old, const View& view);
   void remove(Relation& relation);
+  void give_to_owner(const Relation& relation);
+  void carry_grants(const Relation& table, const Relation& altered, std::span<const size_t> sources);
 
   Host host_;
   Memory memory_;
@@ -206,11 +227,13 @@ class Database {
   LiveSettings live_settings_;
   uint64_t last_commit_ = 0;
   Catalog catalog_;
+  Accounts accounts_;
+  std::string next_owner_;
   ViewSet views_;
   FeedSet feeds_{*this, views_};
   // The one under way.
   Wave wave_;
-  std::vector<std::string> notices_;
+  std::vector<Notice> notices_;
   Scheduler scheduler_{*this};
   Topics topics_{*this};
   Housekeeper housekeeper_;

@@ -71,10 +71,11 @@ bool Database::publish_view(View& view) {
   // Without files, nothing waits for a flush.
   if (!directory_) view.mark_flushed(0);
   if (!had_stopped && report.status == ViewStatus::kError && views_.of(view.output()) != nullptr)
-    notify(view.output().warning);
+    notify(granted_name(view.output()), view.output().warning);
   const bool has_skipped = report.skipped_rows != skipped && view.output().listed;
   if (const auto frozen = has_skipped ? view.frozen_until() : std::nullopt) {
-    notify(concat("view ", excerpt(view.output().name), " is frozen up to ", format_timestamp(*frozen - 1),
+    notify(view.output().name,
+           concat("view ", excerpt(view.output().name), " is frozen up to ", format_timestamp(*frozen - 1),
                   ", as rows have expired from its table; changed rows that it skips: ",
                   report.skipped_rows - skipped));
   }
@@ -99,6 +100,7 @@ void Database::list(std::unique_ptr<View> view) {
 
 void Database::add(std::unique_ptr<View> view, std::optional<Job> job) {
   alter([&] {
+    give_to_owner(view->output());
     list(std::move(view));
     if (job) put_job(std::move(*job));
   });
@@ -130,6 +132,7 @@ void Database::skip_recomputed_records(const View& old, const View& view) {
   const Job* job = output.stream ? scheduler_.find_for_view(output.name) : nullptr;
   if (job != nullptr && output.has_role(StreamInfo::Role::kChanges))
     notify(
+        granted_name(output),
         concat("topic ", excerpt(output.stream->topic),
                " gets the new rows of its table, but no tombstone for a key that only the old version had"));
   if (job == nullptr || output.has_role(StreamInfo::Role::kChanges)) return;
@@ -186,7 +189,8 @@ void Database::settle_replacement() {
     swap_in(std::move(replacement));
     return;
   }
-  notify(concat("view ", excerpt(replacement.relation->name), " stays as it was, for the new version of ",
+  notify(replacement.relation->name,
+         concat("view ", excerpt(replacement.relation->name), " stays as it was, for the new version of ",
                 excerpt(failed->output().name), " failed: ", *failed->progress().error));
 }
 

@@ -1,4 +1,5 @@
 // What can be known of a statement without running it.
+#include "db/authorization.h"
 #include "db/procedure.h"
 #include "db/statement.h"
 #include "function/cast_decimal.h"
@@ -79,7 +80,8 @@ struct Describer {
     } else if constexpr (kIsAmong<Node, ast::CreateTable, ast::CopyTo, ast::Produce, ast::CallProcedure>) {
       if (has_parameters && node.query) TRY(query(*node.query));
       run.fields.clear();
-    } else if constexpr (kIsAmong<Node, ast::ShowCreate, ast::ShowTables, ast::Describe, ast::ShowSetting>) {
+    } else if constexpr (kIsAmong<Node, ast::ShowCreate, ast::ShowTables, ast::Describe, ast::ShowSetting,
+                                  ast::ShowAccess>) {
       // These only read the catalog.
       return execute(run, node);
     } else if constexpr (kIsAmong<Node, ast::Explain>) {
@@ -146,7 +148,11 @@ Result<Statement::Description> Statement::describe() const {
   run.span = tree_.span;
   run.runtime.environment = session_->start_statement();
   TRY(located(pass_parameters(run, true), tree_.span));
-  TRY(located(std::visit(Describer{run}, tree_.node), tree_.span));
+  Status described = is_logged_as_sql(tree_) || std::holds_alternative<ast::CreateTable>(tree_.node)
+                         ? Status()
+                         : authorize_reader(run, tree_.node);
+  if (described) described = std::visit(Describer{run}, tree_.node);
+  if (!described) return run.without_suggestion(std::move(described.error())).at(tree_.span);
   std::vector<Field> inputs;
   for (size_t i = 0; i < parameters_.size(); ++i) {
     const auto met = run.binding.parameter_types.emplace(i, run.runtime.parameters[i].type()).first;

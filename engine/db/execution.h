@@ -20,6 +20,7 @@ struct Execution {
         runtime(has_account ? account : database.memory()),
         binding{database.catalog(), database.zones(), runtime} {
     binding.session_parameters = &session.parameters();
+    binding.access = &session.access();
     if (has_account) runtime.scratch = database.scratch();
   }
 
@@ -53,6 +54,8 @@ struct Execution {
 
   // Makes a statement that changes definitions durable, once nothing else in it can fail.
   Status log() const { return database.log(text_at(text, span), environment_at_start, binding.dialect); }
+  // A name that is suggested may be one that the user is not to see. It takes the lock that it needs.
+  Error without_suggestion(Error error) const;
   // For IF EXISTS: turns the error for something missing into a notice.
   Status excuse_missing(const Error& error, bool if_exists) const;
 
@@ -108,6 +111,7 @@ Status execute(Execution& run, const ast::ShowSetting& statement);
 Status execute(Execution& run, const ast::System& statement);
 Status execute(Execution& run, const ast::CallProcedure& statement);
 Status execute(Execution& run, const ast::CreateExtension& statement);
+Status execute(Execution& run, const ast::ShowAccess& statement);
 
 Status execute(Execution& run, const ast::Insert& statement);
 Status execute(Execution& run, const ast::Update& statement);
@@ -131,6 +135,8 @@ Status execute(Execution& run, const ast::PrintTopic& statement);
 Status execute(Execution& run, const ast::Produce& statement);
 Status execute(Execution& run, const ast::Set& statement);
 Status execute(Execution& run, const ast::Checkpoint& statement);
+Status execute(Execution& run, const ast::ChangeAccount& statement);
+Status execute(Execution& run, const ast::ChangeGrants& statement);
 
 Status drop_partitions(Execution& run, Relation& table, const ast::AlterTable& statement);
 

@@ -100,7 +100,7 @@ void Housekeeper::after_checkpoint() {
 }
 
 void Housekeeper::report(const Status& status) {
-  if (!status) database_.notify(concat("background work failed: ", status.error().message()));
+  if (!status) database_.notify({}, concat("background work failed: ", status.error().message()));
 }
 
 Status Housekeeper::run_slice(uint64_t seed_rows) {

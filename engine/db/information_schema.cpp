@@ -124,12 +124,14 @@ std::vector<SystemTable> information_schema(const Catalog& catalog) {
   constexpr TypeId kNumber = TypeId::kInt32;
   const auto table = [&](std::string_view name, std::vector<Field> fields,
                          void (*list)(const Relation&, ValueRows&)) -> SystemTable {
-    return {concat("information_schema.", name), std::move(fields), [&catalog, list] {
-              ValueRows rows;
-              for (const auto& [folded, relation] : catalog.relations())
-                if (!is_inner_table(*relation)) list(*relation, rows);
-              return rows;
-            }};
+    return SystemTable{concat("information_schema.", name), std::move(fields),
+                       [&catalog, list] {
+                         ValueRows rows;
+                         for (const auto& [folded, relation] : catalog.relations())
+                           if (!is_inner_table(*relation)) list(*relation, rows);
+                         return rows;
+                       }}
+        .shown_with("table_name", "column_name");
   };
   return {
       table("tables", naming("table", {{"table_type", kWords}, {"is_insertable_into", kWords}}), list_table),
@@ -164,10 +166,13 @@ std::vector<SystemTable> information_schema(const Catalog& catalog) {
                                                   {"ordinal_position", kNumber},
                                                   {"position_in_unique_constraint", kNumber}})),
             list_key_columns),
-      {"information_schema.schemata", {{"catalog_name", kWords}, {"schema_name", kWords}}, [] {
-         return ValueRows{{Value::text(kCatalogName), Value::text("information_schema")},
-                          {Value::text(kCatalogName), Value::text(kSchemaName)}};
-       }}};
+      SystemTable{"information_schema.schemata",
+                  {{"catalog_name", kWords}, {"schema_name", kWords}},
+                  [] {
+                    return ValueRows{{Value::text(kCatalogName), Value::text("information_schema")},
+                                     {Value::text(kCatalogName), Value::text(kSchemaName)}};
+                  }}
+          .shown_to_all()};
 }
 
 }  // namespace freshet

@@ -1,6 +1,7 @@
 #include "db/ingestion.h"
 
 #include "catalog/event_index.h"
+#include "db/authorization.h"
 #include "plan/query_binder.h"
 #include "plan/rewriting.h"
 #include "sql/parser.h"
@@ -28,11 +29,15 @@ Status run_definition(Session& session, const Environment& environment, const st
                 : fail(status.error().code(), status.error().message()).with_hint(status.error().hint());
 }
 
+// One that is made for a view gets that view's owner.
 Result<std::shared_ptr<Relation>> open_index(Session& session, const Environment& environment,
-                                             std::string_view name) {
+                                             std::string_view name, bool is_for_view = false) {
   const Catalog& catalog = session.database().catalog();
-  if (!catalog.find(name))
+  if (!catalog.find(name)) {
+    TRY(is_for_view ? session.access().check(Permission::kCreateTable)
+                    : authorize_creation(session, Permission::kCreateTable));
     TRY(run_definition<ast::CreateTable>(session, environment, create_index_sql(name)));
+  }
   std::shared_ptr<Relation> index = catalog.find(name);
   if (is_event_index(*index)) return index;
   return fail(ErrorCode::kInvalid, excerpt(index->name), " is a ", kind_name(index->kind),
@@ -87,6 +92,7 @@ Status ingest_events(Session& session, const Environment& environment, std::stri
                      std::span<const LogEvent> events) {
   Database& database = session.database();
   TRY_ASSIGN(std::shared_ptr<Relation> table, open_index(session, environment, index));
+  TRY(session.access().check(Permission::kInsert, *table));
   std::vector<Field> columns = table->fields;
   columns[kEventSource].type = TypeId::kText;
   for (Field& column : columns)
@@ -154,9 +160,10 @@ Status reserve_fields(Execution& run, const ast::Query& query) {
   if (!query.is_pipe || run.database.is_recovering()) return {};
   const auto bind = [&](BindContext& context) { return bind_query(context, query).map([](const Plan&) {}); };
   BindContext trial{run.database.catalog(), run.database.zones(), run.runtime};
+  trial.access = run.binding.access;
   TRY(bind(trial));
   if (!trial.pipe_source) {
-    TRY(open_index(run.session, run.environment_at_start, pipe::kDefaultIndex));
+    TRY(open_index(run.session, run.environment_at_start, pipe::kDefaultIndex, true));
     TRY(bind(trial));
   }
   const std::string index = trial.pipe_source->name;

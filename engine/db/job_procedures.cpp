@@ -281,7 +281,7 @@ std::vector<Procedure> job_procedures() {
   };
   return {
       {"refresh_continuous_aggregate", "continuous_aggregate window_start window_end force options", 3,
-       std::nullopt, none, refresh_continuous_aggregate},
+       std::nullopt, none, refresh_continuous_aggregate, Permission::kRefreshMaterializedView},
       {"add_continuous_aggregate_policy",
        "continuous_aggregate start_offset end_offset schedule_interval if_not_exists initial_start timezone "
        "include_tiered_data buckets_per_batch max_batches_per_execution refresh_newest_first",

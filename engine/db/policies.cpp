@@ -95,7 +95,10 @@ bool must_policy_wait(const Database& database, const Job& job) {
 
 Status finish_policy(Database& database, Job job, Task* /*task*/, int64_t start, Status outcome) {
   job.finish_run(start, std::max(start, database.now()), outcome, database.zones());
-  if (!outcome) database.notify(concat("job ", job.id, " failed: ", std::move(outcome).error().message()));
+  const std::shared_ptr<Relation> target = database.catalog().find_hypertable(job.hypertable_id);
+  if (!outcome)
+    database.notify(target ? target->name : "",
+                    concat("job ", job.id, " failed: ", std::move(outcome).error().message()));
   return database.store_job(std::move(job));
 }
 

@@ -129,6 +129,20 @@ std::vector<Field> results_of(const Procedure& procedure, const std::optional<as
   return fields;
 }
 
+// What does not exist is left for the procedure to report.
+Status authorize_call(const Execution& run, const Procedure& procedure, const Arguments& arguments) {
+  const Database::Lock lock = run.database.lock_for_publishing();
+  const std::string_view subject = words_of(procedure.parameters)[0];
+  std::shared_ptr<Relation> relation;
+  if (subject != "job_id") {
+    relation = arguments.relation(subject, run.database.catalog()).value_or(nullptr);
+  } else if (const Result<Value> id = arguments.get(subject, TypeId::kInt64)) {
+    if (const Job* job = run.database.scheduler().find(id->as_integer()))
+      relation = run.database.catalog().find_hypertable(job->hypertable_id);
+  }
+  return relation ? run.session.access().check(procedure.needs, *relation) : Status();
+}
+
 struct ValueTable {
   std::vector<Field> fields;
   ValueRows rows;
@@ -240,9 +254,13 @@ class ItemCalls {
     Arguments arguments;
     for (size_t i = starts_[item]; i < starts_[item + 1]; ++i)
       arguments.set(inputs()[i].alias->text, input[i]);
-    if (!procedure.write) return procedure.call(run_, arguments);
+    if (!procedure.write) {
+      TRY(authorize_call(run_, procedure, arguments));
+      return procedure.call(run_, arguments);
+    }
     ValueRows rows;
     TRY(run_.session.write(*procedure.write, "procedure", procedure.name, [&]() -> Status {
+      TRY(authorize_call(run_, procedure, arguments));
       TRY_ASSIGN(rows, procedure.call(run_, arguments));
       run_.commit = run_.database.last_commit();
       return {};
@@ -298,10 +316,12 @@ Status call_tables(Execution& run, const ast::Query& query) {
 
 void add_procedure_names(Catalog& catalog) {
   for (const Procedure& procedure : procedures()) {
-    catalog.add_system_function(std::string(procedure.name), [&procedure]() -> Result<ScalarFunction> {
-      return fail(ErrorCode::kUnsupported, procedure.name, "() cannot be called here")
-          .with_hint("call it with CALL, as a whole item of a statement's own select list, or in its FROM");
-    });
+    catalog.add_system_function(
+        std::string(procedure.name), [&procedure](const Access* /*access*/) -> Result<ScalarFunction> {
+          return fail(ErrorCode::kUnsupported, procedure.name, "() cannot be called here")
+              .with_hint(
+                  "call it with CALL, as a whole item of a statement's own select list, or in its FROM");
+        });
   }
 }
 

@@ -39,6 +39,8 @@ struct Procedure {
   // If its one field has no name, that is the procedure's.
   std::vector<Field> results;
   Result<ValueRows> (*call)(Execution& run, const Arguments& arguments);
+  // On the relation that its first parameter names, or that the job of that id works on.
+  Permission needs = Permission::kSetTableParam;
 };
 
 std::vector<Procedure> hypertable_procedures();

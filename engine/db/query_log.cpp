@@ -15,8 +15,8 @@ std::string_view leading_text(std::string_view text) {
 
 }  // namespace
 
-QueryLog::Subject::Subject(std::string_view sql, std::string_view its_kind)
-    : text(leading_text(sql)), kind(its_kind) {}
+QueryLog::Subject::Subject(std::string_view sql, std::string_view its_kind, const Principal& by)
+    : text(leading_text(sql)), kind(its_kind), user(by.name), is_external(by.is_external) {}
 
 void QueryLog::add(Entry entry, const Error* failure) {
   if (failure != nullptr) {
@@ -49,7 +49,7 @@ SystemTable QueryLog::table() const {
                               return time_or_null(floor_div(entry.*member, unit) * unit);
                             }};
   };
-  return describe<Entry>(
+  SystemTable log = describe<Entry>(
       "system.query_log",
       {{"type", kText,
         [](const Entry& entry) {
@@ -75,8 +75,17 @@ SystemTable QueryLog::table() const {
        {"query_id", kText, [](const Entry& entry) { return Value::text(concat(entry.number)); }},
        {"exception_code", kInt32,
         [](const Entry& entry) { return Value::integer(entry.error_code, kInt32); }},
-       {"exception", kText, [](const Entry& entry) { return Value::text(entry.error); }}},
+       {"exception", kText, [](const Entry& entry) { return Value::text(entry.error); }},
+       {"user", kText, [](const Entry& entry) { return Value::text(entry.subject->user); }},
+       {"is_external", kBoolean,
+        [](const Entry& entry) { return Value::boolean(entry.subject->is_external); }}},
       [this] { return entries(); });
+  log.shows = [](const Access& access, std::span<const Value> row) {
+    const Principal& reader = access.principal();
+    return access.is_valid() && row[row.size() - 2].as_text() == reader.name &&
+           row.back().as_boolean() == reader.is_external;
+  };
+  return log;
 }
 
 }  // namespace freshet

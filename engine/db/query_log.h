@@ -15,10 +15,12 @@ class QueryLog {
   // What all runs of a statement share.
   struct Subject {
     // The text is cut short if it is long.
-    Subject(std::string_view sql, std::string_view its_kind);
+    Subject(std::string_view sql, std::string_view its_kind, const Principal& by = {});
 
     std::string text;
     std::string_view kind;
+    std::string user;
+    bool is_external;
   };
 
   struct Entry {

@@ -125,7 +125,8 @@ Result<Batch> RecordStamps::stamp(const Batch& given) {
     return without_faulty(rows);
   if (info_.max_ahead == 0 && info_.role != StreamInfo::Role::kRecords &&
       static_cast<int64_t>(greatest) > (now_ / kMicrosPerMilli) + kSuspectMillisAhead)
-    session_.database().notify(concat("a record of topic ", excerpt(info_.topic),
+    session_.database().notify(granted_name(table_),
+                               concat("a record of topic ", excerpt(info_.topic),
                                       " is over a day ahead of the clock, and closes the windows before it; "
                                       "MAX_AHEAD keeps such records out"));
   return rows;
@@ -164,7 +165,8 @@ Status RecordStamps::reject(const RawRecord& record, std::optional<int64_t> offs
 Status RecordStamps::store_rejects() {
   TableWriter writer(session_, runtime_, session_.database().catalog().find(kRecordErrors));
   TRY(writer.transact([&] { return writer.insert(rejects_.batch()); }));
-  session_.database().notify(concat(excerpt(owner_name(table_.name, info_.role)), " skips ", rejects_.rows(),
+  session_.database().notify(granted_name(table_),
+                             concat(excerpt(owner_name(table_.name, info_.role)), " skips ", rejects_.rows(),
                                     rejects_.rows() == 1 ? " record" : " records", ", which ", kRecordErrors,
                                     " keeps; the first because ", rejects_[5].vector().text(0)));
   rejects_.release();

@@ -1,6 +1,7 @@
 #include "db/recovery.h"
 
 #include "db/statement.h"
+#include "db/stored_account.h"
 #include "db/stored_catalog.h"
 #include "db/stored_job.h"
 #include "sql/parser.h"
@@ -56,6 +57,7 @@ class Replay {
       return journal_.damaged();
     if (record.last()) database_.set_last_commit(record.commit() - 1);
     if (record.kind() == stored::RecordKind::Statement && record.first()) return take_statement(record);
+    if (record.kind() == stored::RecordKind::Accounts) return take_accounts(record);
     if (record.kind() == stored::RecordKind::Job || record.kind() == stored::RecordKind::JobRemoval)
       return take_job(record);
     const std::shared_ptr<Relation> table = database_.catalog().find(record.text()->string_view());
@@ -71,9 +73,19 @@ class Replay {
   }
 
   Status take_statement(const stored::Record& record) {
-    return run_again(session_, record.text()->string_view(), {record.now(), record.random_state()},
+    const std::string_view user = record.user() != nullptr ? record.user()->string_view() : kAdmin;
+    const std::string_view owner = record.owner() != nullptr ? record.owner()->string_view() : "";
+    if (!is_valid_utf8(user) || !is_valid_utf8(owner)) return journal_.damaged();
+    database_.set_next_owner(owner);
+    return run_again(session_, record.text()->string_view(), {record.now(), record.random_state(), user},
                      record.dialect())
         .value_or(journal_.damaged());
+  }
+
+  Status take_accounts(const stored::Record& record) {
+    std::optional<std::vector<Account>> accounts = load_accounts(record.accounts());
+    return accounts && record.first() && record.last() ? database_.store_accounts(std::move(*accounts))
+                                                       : journal_.damaged();
   }
 
   // The view may have finished seeding, which is not logged.

@@ -3,6 +3,7 @@
 #include "plan/exact_literals.h"
 #include "plan/merged_rows.h"
 #include "plan/query_binder.h"
+#include "plan/read_access.h"
 #include "plan/rewriting.h"
 #include "plan/row_values.h"
 #include "plan/select_binder.h"
@@ -191,6 +192,7 @@ template <class Node>
 Result<Source> matching_rows(BindContext& context, const std::shared_ptr<Relation>& table,
                              const Node& statement, Subqueries& subqueries) {
   Source rows{scan_with_ids(table), scope_of(*table, statement.alias, &subqueries)};
+  note_changed(context, *table, statement.table.span);
   if (statement.from) {
     rows.scope.fields = rows.plan.fields;
     TRY_ASSIGN(Source others, bind_from(context, *statement.from, subqueries));
@@ -219,6 +221,13 @@ Result<Plan> bind_update(BindContext& context, const std::shared_ptr<Relation>& 
   std::vector<Expression> outputs = rows.plan.columns();
   outputs.resize(table->fields.size() + 1);
   TRY(queries.subqueries.lower(rows.plan, values));
+  if (context.checks_reads()) {
+    std::vector<Expression> assigned;
+    assigned.reserve(statement.assignments.size());
+    for (const ast::Assignment& assignment : statement.assignments)
+      assigned.push_back(values[*table->find_column(assignment.column.text)]);
+    TRY(check_columns_read(context, Plan::project(rows.plan, std::move(assigned))));
+  }
   std::ranges::move(values, std::back_inserter(outputs));
   return Plan::project(std::move(rows.plan), std::move(outputs));
 }
@@ -227,6 +236,7 @@ Result<Plan> bind_delete(BindContext& context, const std::shared_ptr<Relation>& 
                          const ast::Delete& statement) {
   WriteQueries queries(context, statement.with);
   TRY_ASSIGN(Source rows, matching_rows(context, table, statement, queries.subqueries));
+  if (context.checks_reads()) TRY(check_columns_read(context, Plan::project(rows.plan, {})));
   keep_leading(rows.plan, table->fields.size() + 1);
   return std::move(rows.plan);
 }
@@ -272,8 +282,11 @@ Status bind_conflict_update(BindContext& context, const Relation& table, const a
                             ConflictRule& rule) {
   const Scope scope = conflict_scope(table, statement.alias);
   TRY_ASSIGN(rule.values, bind_assignments(context, table, scope, statement.on_conflict->assignments));
+  for (const ast::Assignment& assignment : statement.on_conflict->assignments)
+    TRY(check_columns_read(context, table, {&rule.values[*table.find_column(assignment.column.text)], 1}));
   if (const auto& where = statement.on_conflict->where) {
     TRY_ASSIGN(rule.condition, ExpressionBinder(context, scope, {.name = "WHERE"}).bind_condition(*where));
+    TRY(check_columns_read(context, table, {&*rule.condition, 1}));
   }
   return {};
 }
@@ -323,6 +336,7 @@ Result<std::vector<Expression>> bind_returning(Execution& run, const Scope& scop
 
 Status prepare_returning(Execution& run, const Scope& scope, std::span<const ast::SelectItem> items) {
   TRY_ASSIGN(const std::vector<Expression> values, bind_returning(run, scope, items));
+  TRY(check_columns_read(run.binding, run.writer->table(), values));
   run.returned.emplace(run.runtime, values);
   run.writer->set_observer([&run](const Batch& rows) { return run.returned->add(rows); });
   return {};

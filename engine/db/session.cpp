@@ -4,6 +4,14 @@
 
 namespace freshet {
 
+void Session::take_database_notices() {
+  std::erase_if(database_->notices(), [&](const Notice& notice) {
+    const bool is_told = access_.is_admin() || (!notice.relation.empty() && access_.sees(notice.relation));
+    if (is_told) notify(notice.text);
+    return is_told;
+  });
+}
+
 Status Session::take_turn(Database::Lock& lock, WriteKind kind) {
   if (read_only_) return fail(ErrorCode::kInvalid, "cannot write in a read-only transaction");
   if (transaction_ && kind == WriteKind::kDefinition && transaction_->has_writes()) {

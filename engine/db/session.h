@@ -19,15 +19,20 @@ class Session {
  public:
   static constexpr int64_t kUsualBusyMillis = 5000;
 
-  explicit Session(std::shared_ptr<Database> database)
-      : database_(std::move(database)), random_state_(database_->random_seed()) {}
+  explicit Session(std::shared_ptr<Database> database, Principal principal = {})
+      : database_(std::move(database)),
+        access_(database_->accounts(), std::move(principal)),
+        random_state_(database_->random_seed()) {}
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session() { roll_back(); }
 
   Database& database() const { return *database_; }
   // Another on the same database, for work that goes on beside this one's.
-  std::shared_ptr<Session> sibling() const { return std::make_shared<Session>(database_); }
+  std::shared_ptr<Session> sibling() const {
+    return std::make_shared<Session>(database_, access_.principal());
+  }
+  const Access& access() const { return access_; }
   InterruptFlag& interrupt() { return interrupt_; }
   // While it is held, an interruption outlasts the start of a statement. Any thread may call this.
   void hold_interrupt(bool held) {
@@ -63,7 +68,7 @@ class Session {
   Environment start_statement() {
     forget_interrupt();
     random_state_ = hash_word(random_state_, 1);
-    return {database_->now(), random_state_};
+    return {database_->now(), random_state_, access_.principal().name};
   }
 
   // Runs `work`, which gives a Status, as the database's writer. The noun and the name are for an error for
@@ -75,12 +80,14 @@ class Session {
         kind == WriteKind::kUpkeep || (!transaction_ && !read_only_ && !database_->writer_seat().is_taken());
     const bool was_writer = transaction_ && transaction_->is_writer();
     if (!in_turn) TRY(take_turn(lock, kind));
+    const uint64_t last_commit = database_->last_commit();
     Status status = work();
+    database_->set_next_owner({});
     if (!in_turn && transaction_) end_turn(kind, was_writer, status.has_value());
     if (status) database_->housekeeper().after_write();
     take_database_notices();
     if (!status) return database_->blame(std::move(status.error()), noun, name);
-    return {};
+    return database_->last_commit() == last_commit ? Status() : database_->share_sync(lock);
   }
 
   // For the writer. What `work` writes is one commit, or a part of the transaction that is open.
@@ -120,17 +127,14 @@ class Session {
  private:
   static constexpr size_t kMaxNotices = 100;
 
-  void take_database_notices() {
-    for (std::string& notice : database_->notices()) notify(std::move(notice));
-    database_->notices().clear();
-  }
-
+  void take_database_notices();
   Status take_turn(Database::Lock& lock, WriteKind kind);
   void end_turn(WriteKind kind, bool was_writer, bool succeeded);
   void end_transaction();
   void adopt_modes();
 
   std::shared_ptr<Database> database_;
+  Access access_;
   InterruptFlag interrupt_ = false;
   InterruptFlag interrupt_is_held_ = false;
   uint64_t random_state_;

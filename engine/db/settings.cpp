@@ -14,6 +14,11 @@ struct Setting {
   Status (*apply)(Execution&, const Value&);
   // Null if it is always what it was at first.
   Value (*current)(Execution&) = nullptr;
+
+  // Whether it is the database's, and not the connection's.
+  bool is_shared() const {
+    return name == "clock" || name.starts_with("cairo.") || name.starts_with("live.");
+  }
 };
 
 Status set_clock(Execution& run, const Value& value) {
@@ -156,6 +161,7 @@ Status execute(Execution& run, const ast::Set& statement) {
       !find_setting(statement.name))
     return keep_setting(run, Value());
   TRY_ASSIGN(const Setting* setting, find_setting(statement.name));
+  if (setting->is_shared()) TRY(run.session.access().check(Permission::kSystemAdmin));
   TRY_ASSIGN(const Value value, located(value_for(run, *setting, statement.value), statement.value.span));
   return located(setting->apply(run, value), statement.value.span);
 }

@@ -46,7 +46,8 @@ Status execute(Execution& run, const ast::ShowTables& /*statement*/) {
   const Database::Lock lock = run.database.lock_for_publishing();
   ValueRows rows;
   for (const auto& [folded, relation] : run.database.catalog().relations())
-    if (!is_inner_table(*relation) && !relation->has_role(StreamInfo::Role::kStream))
+    if (!is_inner_table(*relation) && !relation->has_role(StreamInfo::Role::kStream) &&
+        run.session.access().sees(folded))
       rows.push_back({Value::text(relation->name)});
   run.give({{"table_name", TypeId::kText}}, rows);
   return {};
@@ -61,6 +62,8 @@ Status execute(Execution& run, const ast::Describe& statement) {
   }
   ValueRows rows;
   for (size_t i = 0; i < relation->shown_fields().size(); ++i) {
+    if (relation->listed && !run.session.access().sees(statement.name.name.text, relation->fields[i].name))
+      continue;
     const ColumnRules rules =
         i < relation->rules.size() ? relation->rules[i] : ColumnRules{.not_null = i == relation->time_column};
     rows.push_back({Value::text(relation->fields[i].name), Value::text(relation->fields[i].type.name()),

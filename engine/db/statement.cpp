@@ -1,5 +1,6 @@
 #include "db/statement.h"
 
+#include "db/authorization.h"
 #include "db/procedure.h"
 #include "db/stream_statements.h"
 #include "plan/key_lookup.h"
@@ -46,8 +47,23 @@ std::string_view kind_in_log(const ast::Statement& statement) {
       statement.node);
 }
 
+// Without any password.
+std::string text_in_log(std::string_view text, const ast::Statement& statement) {
+  const auto* explained = std::get_if<ast::Explain>(&statement.node);
+  const auto* account =
+      std::get_if<ast::ChangeAccount>(explained != nullptr ? &explained->statement->node : &statement.node);
+  if (account == nullptr || !account->password) return std::string(text_at(text, statement.span));
+  return concat(text_at(text, {statement.span.begin, account->password->span.begin}), "'[hidden]'");
+}
+
 struct Dispatcher {
   Execution& run;
+  const ast::Statement::Node& statement;
+
+  // What was bound has been allowed, and any change of permissions makes it stale.
+  Status authorize_unless_bound() const {
+    return run.bound_version == run.database.catalog().version() ? Status() : authorize(run, statement);
+  }
 
   Status operator()(const ast::Subscribe& /*node*/) const {
     return fail(ErrorCode::kMisuse, "a subscription has no end, so it cannot be run as a statement")
@@ -73,7 +89,8 @@ struct Dispatcher {
   Status operator()(const Node& node) const {
     if constexpr (kIsOneOf<Node, ast::Query, ast::CopyTo, ast::CheckView, ast::ShowCreate, ast::ShowTables,
                            ast::Describe, ast::Explain, ast::Transaction, ast::ShowSetting,
-                           ast::CallProcedure, ast::System, ast::CreateExtension>) {
+                           ast::CallProcedure, ast::System, ast::CreateExtension, ast::ShowAccess>) {
+      TRY(authorize_reader(run, statement));
       return execute(run, node);
     } else {
       if constexpr (kIsOneOf<Node, ast::Set>) {
@@ -81,7 +98,8 @@ struct Dispatcher {
       }
       const bool emits = is_persistent(node);
       return run.session.write(emits ? WriteKind::kDefinition : kind_of<Node>(), "query",
-                               text_at(run.text, run.span), [&] {
+                               text_at(run.text, run.span), [&]() -> Status {
+                                 TRY(authorize_unless_bound());
                                  Status status = emits ? execute_with_emit(run) : execute(run, node);
                                  run.commit = run.database.last_commit();
                                  return status;
@@ -93,6 +111,7 @@ struct Dispatcher {
 Status bind_if_stale(Execution& run, const ast::Query& statement) {
   if (run.bound_version == run.database.catalog().version() && run.was_open_to_views == run.may_use_views())
     return {};
+  run.binding.partial_reads.clear();
   TRY_ASSIGN(Plan plan, bind_query(run.binding, statement));
   apply_view_order(plan);
   TRY(run.use_views(plan));
@@ -146,6 +165,14 @@ void Execution::end(const Error* failure) {
       failure);
 }
 
+Error Execution::without_suggestion(Error error) const {
+  if (session.access().is_built_in_admin() || !error.hint().starts_with("did you mean") ||
+      error.code() != ErrorCode::kNotFound)
+    return error;
+  const Database::Lock lock = database.lock_for_publishing();
+  return session.access().has(Permission::kSelect, {}) ? std::move(error) : std::move(error).with_hint("");
+}
+
 Status Execution::excuse_missing(const Error& error, bool if_exists) const {
   if (!if_exists || error.code() != ErrorCode::kNotFound) return Error(error);
   session.notify(error.message());
@@ -162,13 +189,15 @@ Status Execution::use_views(Plan& plan) {
   acceleration = {};
   was_open_to_views = may_use_views();
   if (!was_open_to_views) return {};
-  TRY_ASSIGN(acceleration, accelerate(binding, plan, [&](const Relation& table) {
-               std::vector<ViewCoverage> found;
-               for (const View* view : database.views().over(table)) {
-                 if (view->definition().summary) found.push_back(view->coverage());
-               }
-               return found;
-             }));
+  TRY_ASSIGN(
+      acceleration, accelerate(binding, plan, [&](const Relation& table) {
+        std::vector<ViewCoverage> found;
+        for (const View* view : database.views().over(table)) {
+          if (view->definition().summary && session.access().check(Permission::kSelect, view->output()))
+            found.push_back(view->coverage());
+        }
+        return found;
+      }));
   return {};
 }
 
@@ -284,15 +313,18 @@ Result<std::unique_ptr<Execution>> Statement::start(const Environment& environme
       idle_ ? std::move(idle_) : std::make_unique<Execution>(*session_, text_, has_own_account(tree_));
   execution->span = tree_.span;
   execution->fed_rows = rows;
+  execution->binding.partial_reads.clear();
   if (!subject_ && !execution->database.is_recovering())
-    subject_ = std::make_shared<QueryLog::Subject>(text_at(text_, tree_.span), kind_in_log(tree_));
+    subject_ = std::make_shared<QueryLog::Subject>(text_in_log(text_, tree_), kind_in_log(tree_),
+                                                   session_->access().principal());
   execution->begin(subject_, environment);
   if (!parameters_.empty() && is_logged_as_sql(tree_))
     return fail(ErrorCode::kInvalid, "a definition cannot have parameters or bind variables").at(tree_.span);
   TRY(located(pass_parameters(*execution), tree_.span));
-  if (Status status = std::visit(Dispatcher{*execution}, tree_.node); !status) {
+  if (Status status = std::visit(Dispatcher{*execution, tree_.node}, tree_.node); !status) {
     execution->end(&status.error());
-    return execution->database.blame(std::move(status.error()), "query", text_at(text_, tree_.span))
+    return execution->database
+        .blame(execution->without_suggestion(std::move(status.error())), "query", text_in_log(text_, tree_))
         .at(tree_.span);
   }
   if (execution->fields.empty()) execution->end(nullptr);

@@ -5,6 +5,7 @@
 
 #include "db/definitions.h"
 #include "db/engine_definition.h"
+#include "db/stored_account.h"
 #include "sql/parser.h"
 #include "storage/directory.h"
 #include "view/live_definition.h"
@@ -404,6 +405,9 @@ Result<ManifestWriter::Relations> save_catalog(ManifestWriter& writer, const Dat
     jobs.push_back(save_job(writer.builder(), newer != staged_jobs.end() ? *newer : job));
   }
   writer.set_jobs(std::move(jobs), database.scheduler().last_id());
+  std::vector<Account> accounts;
+  for (const auto& [name, account] : database.accounts().all()) accounts.push_back(account);
+  writer.set_accounts(save_accounts(writer.builder(), accounts));
   return relations;
 }
 
@@ -422,6 +426,9 @@ Status load_catalog(const stored::Manifest& manifest, Database& database) {
     database.put_job(std::move(*job));
   }
   database.scheduler().reserve_ids_up_to(std::min(manifest.last_job_id(), INT32_MAX / 2));
+  std::optional<std::vector<Account>> accounts = load_accounts(manifest.accounts());
+  if (!accounts) return inconsistent_manifest("an account is impossible");
+  TRY(database.store_accounts(std::move(*accounts)));
   TRY(loader.link_table_views());
   return loader.bring_views_up();
 }

@@ -1,4 +1,5 @@
 // The system tables of streams, queries and topics, and DESCRIBE for them.
+#include "db/authorization.h"
 #include "db/described.h"
 #include "db/stream_statements.h"
 
@@ -21,16 +22,21 @@ Value topic_of(const Relation& relation) { return Value::text(relation.stream->t
 
 SystemTable streams_table(const Database& database) {
   using enum TypeId;
-  return describe<Relation>(
-      "freshet_streams",
-      {{"name", kText, [](const Relation& stream) { return Value::text(stream.name); }},
-       {"topic", kText, topic_of},
-       {"key_format", kText,
-        [](const Relation& stream) { return Value::text(format_name(stream.stream->key_format.format)); }},
-       {"value_format", kText,
-        [](const Relation& stream) { return Value::text(format_name(stream.stream->value_format.format)); }},
-       {"query_id", kText, [](const Relation& stream) { return text_or_null(stream.stream->query_id); }}},
-      relations_of(database, Role::kStream));
+  return describe<Relation>("freshet_streams",
+                            {{"name", kText, [](const Relation& stream) { return Value::text(stream.name); }},
+                             {"topic", kText, topic_of},
+                             {"key_format", kText,
+                              [](const Relation& stream) {
+                                return Value::text(format_name(stream.stream->key_format.format));
+                              }},
+                             {"value_format", kText,
+                              [](const Relation& stream) {
+                                return Value::text(format_name(stream.stream->value_format.format));
+                              }},
+                             {"query_id", kText,
+                              [](const Relation& stream) { return text_or_null(stream.stream->query_id); }}},
+                            relations_of(database, Role::kStream))
+      .shown_with("name");
 }
 
 Value state_of(const View& view) {
@@ -50,17 +56,18 @@ SystemTable queries_table(const Database& database) {
     return found;
   };
   return describe<View>(
-      "freshet_queries",
-      {{"id", kText, [](const View& view) { return Value::text(view.output().stream->query_id); }},
-       {"state", kText, state_of},
-       {"sink", kText,
-        [](const View& view) {
-          return Value::text(view.output().has_role(Role::kInsertQuery) ? view.output().stream->subject
-                                                                        : view.output().name);
-        }},
-       {"topic", kText, [](const View& view) { return topic_of(view.output()); }},
-       {"sql", kText, [](const View& view) { return Value::text(view.output().stream->sql); }}},
-      queries);
+             "freshet_queries",
+             {{"id", kText, [](const View& view) { return Value::text(view.output().stream->query_id); }},
+              {"state", kText, state_of},
+              {"sink", kText,
+               [](const View& view) {
+                 return Value::text(view.output().has_role(Role::kInsertQuery) ? view.output().stream->subject
+                                                                               : view.output().name);
+               }},
+              {"topic", kText, [](const View& view) { return topic_of(view.output()); }},
+              {"sql", kText, [](const View& view) { return Value::text(view.output().stream->sql); }}},
+             queries)
+      .shown_with("sink");
 }
 
 SystemTable topics_table(const Database& database) {
@@ -72,9 +79,13 @@ SystemTable topics_table(const Database& database) {
     }
     return Value::text(names);
   };
-  return describe<Relation>("freshet_topics",
-                            {{"name", TypeId::kText, topic_of}, {"used_by", TypeId::kText, users}},
-                            relations_of(database, Role::kTopic));
+  SystemTable topics = describe<Relation>(
+      "freshet_topics", {{"name", TypeId::kText, topic_of}, {"used_by", TypeId::kText, users}},
+      relations_of(database, Role::kTopic));
+  topics.shows = [&database](const Access& access, std::span<const Value> row) {
+    return authorize_topic(database.catalog(), access, Permission::kSelect, row[0].as_text()).has_value();
+  };
+  return topics;
 }
 
 }  // namespace
@@ -90,6 +101,7 @@ void describe_stream(Execution& run, const Relation& relation, bool extended) {
     const auto& [name, type] = relation.fields[i];
     const bool is_key = std::ranges::count(info.key, i) != 0;
     if (i >= info.visible && (!extended || (!is_key && name != kRowTime))) continue;
+    if (!run.session.access().sees(relation.name, name)) continue;
     const std::string_view part = !is_key ? (check_not_reserved(name) ? "value" : "system")
                                   : info.role == Role::kTable ? "primary key"
                                                               : "key";

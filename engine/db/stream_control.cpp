@@ -1,4 +1,5 @@
 // Steering and dropping persistent queries, and reading and writing topics.
+#include "db/authorization.h"
 #include "db/ingestion.h"
 #include "db/stream_statements.h"
 #include "function/scalar_kernel.h"
@@ -116,6 +117,8 @@ Status execute(Execution& run, const ast::ControlQuery& statement) {
 
 Status execute(Execution& run, const ast::PrintTopic& statement) {
   TRY_ASSIGN(const auto topic, find_topic(run.database.catalog(), statement.topic));
+  TRY(authorize_topic(run.database.catalog(), run.session.access(), Permission::kSelect,
+                      topic->stream->topic));
   TRY(open_topic(run, topic->stream->topic));
   Plan plan = topic_records(topic, statement);
   run.fields = plan.fields;

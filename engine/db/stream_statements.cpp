@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "db/authorization.h"
 #include "db/definitions.h"
 #include "db/stream_options.h"
 #include "db/view_building.h"
@@ -86,11 +87,18 @@ Status inherit_records(Memory& memory, const Relation& old, Relation& table) {
   return {};
 }
 
+// A stream or a table that joins a topic reads the records of the others there, and writes to them.
+Status authorize_joining(const Execution& run, std::string_view topic) {
+  TRY(authorize_topic(run.database.catalog(), run.session.access(), Permission::kSelect, topic));
+  return authorize_topic(run.database.catalog(), run.session.access(), Permission::kInsert, topic);
+}
+
 Status declare(Execution& run, const ast::CreateStream& statement, const Relation* old) {
   Database& database = run.database;
   const std::string& name = statement.name.name.text;
   StreamInfo info = usual_info(run, statement);
   TRY(apply_stream_options(run.binding, statement, info));
+  TRY(authorize_joining(run, info.topic));
   TRY_ASSIGN(std::vector<Field> fields, declared_fields(run.binding, statement, info));
   StreamInfo of_records = info;
   if (statement.is_table) of_records.role = Role::kRecords;
@@ -161,6 +169,7 @@ Status start_query(Execution& run, const ast::CreateStream& statement, const Rel
   TRY_ASSIGN(ViewDefinition view, define_persistent_query(run, statement));
   TRY(check_no_cycle(database, view));
   const StreamInfo& info = *view.output->stream;
+  if (!statement.inserts) TRY(authorize_joining(run, info.topic));
   if (old != nullptr) {
     if (info.topic != old->stream->topic)
       return fail(ErrorCode::kInvalid, "Cannot upgrade data source: it must keep its topic");

@@ -30,6 +30,12 @@ bool looks_the_same(const Field& a, const Field& b) {
   return a.name == b.name && a.type.name() == b.type.name();
 }
 
+Status prepare_binding(const Statement& statement, Execution& run) {
+  run.runtime.environment = statement.session().start_statement();
+  run.binding.fixes_parameters = true;
+  return statement.pass_parameters(run);
+}
+
 }  // namespace
 
 Subscription::Subscription(const Statement& statement, ast::QueryPtr query, SubscriptionOptions options)
@@ -64,7 +70,8 @@ Result<std::unique_ptr<Subscription>> Subscription::open(const Statement& statem
     subscription->rows_left_ = subscribe->limit;
   if (Status attached = subscription->attach(from_commit, session, session.interrupt()); !attached) {
     return session.database()
-        .blame(std::move(attached.error()), "query", text_at(statement.text(), statement.span()))
+        .blame(subscription->new_execution(0)->without_suggestion(std::move(attached.error())), "query",
+               text_at(statement.text(), statement.span()))
         .at(statement.span());
   }
   if (session.transaction() != nullptr)
@@ -83,9 +90,7 @@ std::unique_ptr<Execution> Subscription::new_execution(uint64_t commit) const {
 
 Result<FeedSet::Source*> Subscription::join(Session& notified) {
   const std::unique_ptr<Execution> run = new_execution(0);
-  run->runtime.environment = statement_->session().start_statement();
-  run->binding.fixes_parameters = true;
-  TRY(statement_->pass_parameters(*run));
+  TRY(prepare_binding(*statement_, *run));
   const bool is_push = is_push_query(database_.catalog(), *query_);
   TRY_ASSIGN(const Plan plan, is_push ? Plan() : bind_query(run->binding, *query_));
   // One that is reached through a plain view depends on that too, so it cannot share the relation's feed.
@@ -201,6 +206,22 @@ Result<std::optional<Delivery>> Subscription::next(const InterruptFlag& interrup
   return Delivery{{EventKind::kSnapshot, snapshot_->commit}, std::move(snapshot_)};
 }
 
+// It comes after an event has been taken, so none is given that follows a REVOKE. The feed tells of other
+// faults.
+Status Subscription::check_still_allowed() {
+  if (statement_->session().access().is_built_in_admin() ||
+      allowed_version_ == database_.accounts().version())
+    return {};
+  const std::unique_ptr<Execution> run = new_execution(0);
+  TRY(prepare_binding(*statement_, *run));
+  const Database::Lock lock = database_.lock_for_publishing();
+  allowed_version_ = database_.accounts().version();
+  const Result<Plan> plan = is_push_query(database_.catalog(), *query_)
+                                ? bind_push_query(run->binding, *query_, 0)
+                                : bind_query(run->binding, *query_);
+  return !plan && plan.error().code() == ErrorCode::kDenied ? Error(plan.error()) : Status();
+}
+
 Delivery Subscription::within_limit(Delivery delivery) {
   Event& event = delivery.event;
   const uint64_t inserted = event.kind == EventKind::kSnapshot ? snapshot_rows_
@@ -218,6 +239,8 @@ Result<std::optional<Delivery>> Subscription::poll(const InterruptFlag& interrup
     return Delivery{{EventKind::kEnd}, new_execution(0)};
   }
   Result<std::optional<Delivery>> delivery = next(interrupt);
+  if (Status allowed = delivery ? check_still_allowed() : Status(); !allowed)
+    delivery = tl::unexpected(std::move(allowed.error()));
   if (rows_left_ && delivery && *delivery) return within_limit(std::move(**delivery));
   if (!delivery && delivery.error().code() != ErrorCode::kInterrupted) {
     failure_ = delivery.error();

@@ -49,6 +49,7 @@ class Subscription {
   Status adopt_fields(const Relation& relation);
   void pin_snapshot(const std::shared_ptr<Relation>& relation, uint64_t commit);
   Result<std::optional<Delivery>> next(const InterruptFlag& interrupt);
+  Status check_still_allowed();
   Delivery within_limit(Delivery delivery);
   void leave();
 
@@ -65,6 +66,8 @@ class Subscription {
   // The reason for a reset that has not been told yet. It is told once its snapshot has been taken.
   std::optional<std::string> reset_;
   bool was_warned_ = false;
+  // Of the accounts, when the query was last allowed.
+  uint64_t allowed_version_ = 0;
 
   uint64_t snapshot_rows_ = 0;
   std::optional<Error> failure_;

@@ -25,7 +25,8 @@ Status steer(Database& database, Job job, Command command) {
     job.scheduled = command == Command::kStart;
   }
   if (command == Command::kRefresh && !job.scheduled)
-    database.notify(concat("view ", excerpt(job.name), " is stopped, and will run once it is started"));
+    database.notify(job.name,
+                    concat("view ", excerpt(job.name), " is stopped, and will run once it is started"));
   if (command == Command::kRefresh || job.scheduled != was_scheduled) TRY(database.store_job(std::move(job)));
   if (command == Command::kStop) database.redefine([&] { database.scheduler().abandon(id); });
   return {};

@@ -199,9 +199,11 @@ std::vector<SystemTable> system_tables(const Database& database) {
       if (!is_inner_table(*relation)) all.push_back(relation.get());
     return all;
   };
-  return {describe<View>("freshet_views", view_columns(database.views()), std::bind_front(views, false)),
-          describe<View>("live_views", live_view_columns(database), std::bind_front(views, true)),
-          describe<Relation>("tables", table_columns(), relations)};
+  return {describe<View>("freshet_views", view_columns(database.views()), std::bind_front(views, false))
+              .shown_with("name"),
+          describe<View>("live_views", live_view_columns(database), std::bind_front(views, true))
+              .shown_with("view_name"),
+          describe<Relation>("tables", table_columns(), relations).shown_with("table_name")};
 }
 
 }  // namespace freshet

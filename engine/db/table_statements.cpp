@@ -189,7 +189,6 @@ Status execute(Execution& run, const ast::CreateTable& statement) {
     TRY(rename_fields(*rows, statement.query_columns));
   }
   TRY_ASSIGN(auto table, define_table(run, statement, rows ? &*rows : nullptr));
-  if (statement.owner) run.binding.notices.insert("OWNED BY has no effect: there are no users");
   if (rows) {
     if (!statement.empty) TRY(fill_table(run, table, std::move(*rows)));
     return run.database.add_filled(std::move(table));

@@ -54,10 +54,11 @@ int64_t watermark_of(const Relation& view) {
   return scale.type() == TypeId::kInt32 ? INT32_MIN : INT16_MIN;
 }
 
-Result<ScalarFunction> bind_watermark(const Catalog& catalog) {
+Result<ScalarFunction> bind_watermark(const Catalog& catalog, const Access* access) {
   std::map<int64_t, int64_t> watermarks;
   for (const auto& [name, relation] : catalog.relations()) {
-    if (relation->rollup) watermarks[relation->hypertable->id] = watermark_of(*relation);
+    if (relation->rollup && (access == nullptr || access->sees(name)))
+      watermarks[relation->hypertable->id] = watermark_of(*relation);
   }
   const auto kernel = [watermarks](const Call& call) -> Status {
     for (size_t row = 0; row < call.rows; ++row) {
@@ -88,11 +89,12 @@ ScalarFunction watermark_reader(TypeId type) {
 
 void add_watermark_functions(Catalog& catalog, std::string_view schema) {
   catalog.add_system_function(concat(schema, ".cagg_watermark"),
-                              [&catalog] { return bind_watermark(catalog); });
+                              [&catalog](const Access* access) { return bind_watermark(catalog, access); });
   for (const std::string_view name : {".to_timestamp", ".to_timestamp_without_timezone", ".to_date"}) {
-    catalog.add_system_function(concat(schema, name), [name]() -> Result<ScalarFunction> {
-      return watermark_reader(name == ".to_date" ? TypeId::kDate : kTime);
-    });
+    catalog.add_system_function(concat(schema, name),
+                                [name](const Access* /*access*/) -> Result<ScalarFunction> {
+                                  return watermark_reader(name == ".to_date" ? TypeId::kDate : kTime);
+                                });
   }
 }
 
@@ -285,6 +287,11 @@ std::vector<const Job*> listed_jobs(const Database& database, bool only_failed) 
   return listed;
 }
 
+bool sees_hypertable(const Access& access, const Catalog& catalog, int64_t id) {
+  const std::shared_ptr<Relation> relation = catalog.find_hypertable(id);
+  return relation && access.sees(relation->name);
+}
+
 }  // namespace
 
 void add_timescale_catalog(Catalog& catalog, const Database& database) {
@@ -292,36 +299,49 @@ void add_timescale_catalog(Catalog& catalog, const Database& database) {
   const auto aggregates = [&catalog] { return listed_hypertables(catalog, true); };
   const auto jobs = [&database] { return listed_jobs(database, false); };
   const std::string information = "timescaledb_information.";
-  catalog.add_system_table(describe(information + "hypertables", hypertable_columns(), tables));
-  catalog.add_system_table(describe(information + "dimensions", dimension_columns(), tables));
-  catalog.add_system_table(
-      describe(information + "chunks", chunk_columns(), [&catalog] { return listed_chunks(catalog); }));
-  catalog.add_system_table(describe(information + "continuous_aggregates", aggregate_columns(), aggregates));
-  catalog.add_system_table(describe(information + "jobs", job_columns(catalog), jobs));
-  catalog.add_system_table(describe(information + "job_stats", job_statistics_columns(database), jobs));
-  catalog.add_system_table(describe(information + "job_errors", job_error_columns(),
-                                    [&database] { return listed_jobs(database, true); }));
-  catalog.add_system_table(
-      describe("_timescaledb_catalog.continuous_agg", catalog_aggregate_columns(), aggregates));
-  catalog.add_system_table(describe<Relation>(
+  const auto add = [&](SystemTable table, std::string_view subject = "hypertable_name") {
+    catalog.add_system_table(std::move(table).shown_with(subject));
+  };
+  add(describe(information + "hypertables", hypertable_columns(), tables));
+  add(describe(information + "dimensions", dimension_columns(), tables));
+  add(describe(information + "chunks", chunk_columns(), [&catalog] { return listed_chunks(catalog); }));
+  add(describe(information + "continuous_aggregates", aggregate_columns(), aggregates), "view_name");
+  add(describe(information + "jobs", job_columns(catalog), jobs));
+  add(describe(information + "job_stats", job_statistics_columns(database), jobs));
+  add(describe("_timescaledb_catalog.continuous_agg", catalog_aggregate_columns(), aggregates),
+      "user_view_name");
+  add(describe<Relation>(
+          "_timescaledb_catalog.hypertable",
+          {{"id", kId, hypertable_id}, in_public<Relation>("schema_name"), {"table_name", kName, name_of}},
+          [tables, aggregates] {
+            std::vector<const Relation*> all = tables();
+            std::ranges::copy(aggregates(), std::back_inserter(all));
+            return all;
+          }),
+      "table_name");
+  SystemTable errors = describe(information + "job_errors", job_error_columns(),
+                                [&database] { return listed_jobs(database, true); });
+  errors.shows = [&database](const Access& access, std::span<const Value> row) {
+    return sees_hypertable(access, database.catalog(),
+                           database.scheduler().find(row[0].as_integer())->hypertable_id);
+  };
+  catalog.add_system_table(std::move(errors));
+  SystemTable watermarks = describe<Relation>(
       "_timescaledb_catalog.continuous_aggs_watermark",
       {{"mat_hypertable_id", kId, hypertable_id},
        {"watermark", kNumber, [](const Relation& view) { return Value::integer(watermark_of(view)); }}},
-      aggregates));
-  catalog.add_system_table(describe<Relation>(
-      "_timescaledb_catalog.hypertable",
-      {{"id", kId, hypertable_id}, in_public<Relation>("schema_name"), {"table_name", kName, name_of}},
-      [tables, aggregates] {
-        std::vector<const Relation*> all = tables();
-        std::ranges::copy(aggregates(), std::back_inserter(all));
-        return all;
-      }));
-  catalog.add_system_table({"pg_extension", {{"extname", kName}, {"extversion", kName}}, [] {
-                              ValueRows rows;
-                              for (const auto& [name, version] : kExtensions)
-                                rows.push_back({Value::text(name), Value::text(version)});
-                              return rows;
-                            }});
+      aggregates);
+  watermarks.shows = [&catalog](const Access& access, std::span<const Value> row) {
+    return sees_hypertable(access, catalog, row[0].as_integer());
+  };
+  catalog.add_system_table(std::move(watermarks));
+  catalog.add_system_table(SystemTable{
+      "pg_extension", {{"extname", kName}, {"extversion", kName}}, [] {
+        ValueRows rows;
+        for (const auto& [name, version] : kExtensions)
+          rows.push_back({Value::text(name), Value::text(version)});
+        return rows;
+      }}.shown_to_all());
   for (const std::string_view schema : {"_timescaledb_functions", "_timescaledb_internal"})
     add_watermark_functions(catalog, schema);
 }

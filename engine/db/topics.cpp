@@ -1,5 +1,6 @@
 #include "db/topics.h"
 
+#include "db/authorization.h"
 #include "db/table_writer.h"
 #include "plan/stream_binder.h"
 #include "view/stream_definition.h"
@@ -326,6 +327,7 @@ Result<uint64_t> Topics::produce(Session& session, std::string_view topic, const
   if (!records)
     return fail(ErrorCode::kNotFound, "topic does not exist: ", excerpt(topic))
         .with_hint("CREATE STREAM or CREATE TABLE makes the one that it names");
+  TRY(authorize_topic(database_.catalog(), session.access(), Permission::kInsert, topic));
   uint64_t count = 0;
   TRY(session.atomically([&]() -> Status {
     TRY(sync(session, topic));

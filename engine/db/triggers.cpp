@@ -45,6 +45,8 @@ Trigger::~Trigger() = default;
 
 Status Trigger::bind() {
   if (run_->bound_version == run_->database.catalog().version()) return {};
+  // Whoever inserts needs no permission on what the view reads or writes.
+  run_->binding.access = nullptr;
   TRY_ASSIGN(Plan query, bind_view_query(run_->binding, view_.definition()));
   TRY_ASSIGN(auto target, writable_table(run_->database.catalog(), {.name = {view_.output().target}}));
   TRY_ASSIGN(const std::vector<size_t> columns, match_columns(query, *target));
@@ -108,8 +110,8 @@ void Triggers::fire(int64_t first_id) {
     Job job = current;
     job.last_error = fired.error().message();
     job.view.first_missed_id = first_id;
-    database.notify(
-        concat("view ", excerpt(job.name), " is not up to date: it stopped on an error: ", job.last_error));
+    database.notify(job.name, concat("view ", excerpt(job.name),
+                                     " is not up to date: it stopped on an error: ", job.last_error));
     transaction.stage(std::move(job));
   }
 }

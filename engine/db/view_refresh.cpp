@@ -84,7 +84,7 @@ Status finish_view_run(Database& database, Job job, Task* task, int64_t start, S
   const Status failure = database.blame(std::move(outcome.error()), "refreshing view", job.name);
   if (job.last_error != failure.error().message())
     database.notify(
-        concat("the refresh of view ", excerpt(job.name), " failed: ", failure.error().message()));
+        job.name, concat("the refresh of view ", excerpt(job.name), " failed: ", failure.error().message()));
   return database.store_job(after_run(database, std::move(job), run, start, failure));
 }
 
@@ -144,38 +144,41 @@ SystemTable view_refreshes_table(const Database& database) {
                           }};
   };
   return describe<Job>(
-      "system.view_refreshes",
-      {{"database", kText, [](const Job& /*job*/) { return Value::text("default"); }},
-       {"view", kText, [](const Job& job) { return Value::text(job.name); }},
-       {"uuid", kUuid, uuid_of},
-       {"status", kText, [&database](const Job& job) { return Value::text(status_of(database, job)); }},
-       {"last_success_time", kTimestamp,
-        [](const Job& job) { return time_or_null(job.view.last_success_start); }},
-       {"last_success_duration_ms", kInt64,
-        [](const Job& job) {
-          return job.last_success && job.view.last_success_start
-                     ? Value::integer((*job.last_success - *job.view.last_success_start) / kMicrosPerMilli)
-                     : Value(kInt64);
-        }},
-       {"last_refresh_time", kTimestamp, [](const Job& job) { return time_or_null(job.last_finish); }},
-       {"last_refresh_replica", kText, [](const Job& /*job*/) { return Value::text(""); }},
-       {"next_refresh_time", kTimestamp, [](const Job& job) { return time_or_null(job.next_start); }},
-       {"exception", kText, [](const Job& job) { return Value::text(job.last_error); }},
-       {"retry", kInt64, [](const Job& job) { return Value::integer(job.failures_in_a_row); }},
-       {"progress", kFloat64, [&database](const Job& job) { return share_done(database, job); }},
-       counter("read_rows", &RunCounts::read_rows),
-       counter("read_bytes", &RunCounts::read_bytes),
-       counter("total_rows", &RunCounts::total_rows),
-       counter("written_rows", &RunCounts::written_rows),
-       counter("written_bytes", &RunCounts::written_bytes)},
-      [&database] {
-        std::vector<const Job*> jobs;
-        for (const auto& [id, job] : database.scheduler().jobs()) {
-          if (job.kind == JobKind::kView && schedule_of(database, job) != nullptr)
-            jobs.insert(jobs.begin(), &job);
-        }
-        return jobs;
-      });
+             "system.view_refreshes",
+             {{"database", kText, [](const Job& /*job*/) { return Value::text("default"); }},
+              {"view", kText, [](const Job& job) { return Value::text(job.name); }},
+              {"uuid", kUuid, uuid_of},
+              {"status", kText,
+               [&database](const Job& job) { return Value::text(status_of(database, job)); }},
+              {"last_success_time", kTimestamp,
+               [](const Job& job) { return time_or_null(job.view.last_success_start); }},
+              {"last_success_duration_ms", kInt64,
+               [](const Job& job) {
+                 return job.last_success && job.view.last_success_start
+                            ? Value::integer((*job.last_success - *job.view.last_success_start) /
+                                             kMicrosPerMilli)
+                            : Value(kInt64);
+               }},
+              {"last_refresh_time", kTimestamp, [](const Job& job) { return time_or_null(job.last_finish); }},
+              {"last_refresh_replica", kText, [](const Job& /*job*/) { return Value::text(""); }},
+              {"next_refresh_time", kTimestamp, [](const Job& job) { return time_or_null(job.next_start); }},
+              {"exception", kText, [](const Job& job) { return Value::text(job.last_error); }},
+              {"retry", kInt64, [](const Job& job) { return Value::integer(job.failures_in_a_row); }},
+              {"progress", kFloat64, [&database](const Job& job) { return share_done(database, job); }},
+              counter("read_rows", &RunCounts::read_rows),
+              counter("read_bytes", &RunCounts::read_bytes),
+              counter("total_rows", &RunCounts::total_rows),
+              counter("written_rows", &RunCounts::written_rows),
+              counter("written_bytes", &RunCounts::written_bytes)},
+             [&database] {
+               std::vector<const Job*> jobs;
+               for (const auto& [id, job] : database.scheduler().jobs()) {
+                 if (job.kind == JobKind::kView && schedule_of(database, job) != nullptr)
+                   jobs.insert(jobs.begin(), &job);
+               }
+               return jobs;
+             })
+      .shown_with("view");
 }
 
 }  // namespace freshet

@@ -44,6 +44,11 @@ Status rebuild(Execution& run, View& old) {
   }
   Result<ViewDefinition> definition = redefine(run.binding, old.definition());
   if (!definition) return run.database.is_recovering() ? Status() : std::move(definition.error());
+  // Another table may have taken the name of one that was dropped or renamed.
+  for (const auto& source : definition->sources) {
+    if (std::ranges::count(old.sources(), source) == 0)
+      TRY(run.session.access().check(Permission::kSelect, *source));
+  }
   return replace_view(run, std::move(*definition), true);
 }
 
@@ -85,7 +90,6 @@ Status execute(Execution& run, const ast::CreateLiveView& statement) {
   if (run.database.directory() == nullptr)
     run.session.notify(
         "FLUSH EVERY, IN MEMORY and PARTITION BY have no effect in memory; every read is fresh");
-  if (statement.owner) run.session.notify("OWNED BY has no effect: there are no users");
   return {};
 }
 
@@ -118,6 +122,8 @@ Status execute(Execution& run, const ast::CreateView& statement) {
 Status execute(Execution& run, const ast::AlterView& statement) {
   using Action = ast::AlterView::Action;
   run.database.finish_replacement();
+  // What the view reads was checked when it was made.
+  run.binding.access = nullptr;
   const Result<View*> found = find_view(run.database, statement.name, statement.kind);
   if (!found) return run.excuse_missing(found.error(), statement.if_exists);
   View* view = *found;
@@ -155,6 +161,7 @@ Status execute(Execution& run, const ast::AlterView& statement) {
 Status execute(Execution& run, const ast::CheckView& statement) {
   Database::Lock lock = run.database.lock_for_publishing();
   TRY_ASSIGN(const View* view, find_view(run.database, statement.name, ast::ObjectKind::kView));
+  run.binding.access = nullptr;
   TRY_ASSIGN(const auto check, ViewCheck::open(run.binding, *view, run.session.interrupt()));
   const std::string name = view->output().name;
   const bool writes_to_table = view->definition().target || view->output().stream;

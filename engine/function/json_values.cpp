@@ -3,12 +3,11 @@
 #include <cmath>
 
 #include "column/nested.h"
+#include "function/base64.h"
 #include "function/cast.h"
 #include "function/cast_nested.h"
 #include "function/cast_text.h"
 #include "function/map.h"
-#include "function/scalar.h"
-#include "function/zone_cache.h"
 #include "time/calendar.h"
 
 namespace freshet {
@@ -32,30 +31,12 @@ Status push_parsed(Column& column, Result<T> value) {
 }
 
 Status push_base64(Column& column, std::string_view text) {
-  ZoneCache zones(nullptr);
-  TRY_ASSIGN(const ScalarFunction decode,
-             bind_scalar("from_base64", std::array{Argument{TypeId::kText}}, zones));
-  const Value given = Value::text(text);
-  const Vector argument = given.vector();
-  Column bytes(column.memory(), TypeId::kBlob);
-  Environment environment;
-  TRY(decode.kernel({{&argument, 1}, 1, bytes, environment}));
-  TRY_ALLOC(column.append(bytes.vector(), 1));
+  Buffer<char> bytes(column.memory());
+  TRY_ALLOC(bytes.resize(text.size()));
+  const std::optional<size_t> size = decode_base64(text, bytes.data());
+  if (!size) return fail(ErrorCode::kData, excerpt(text), " is not base64");
+  TRY_ALLOC(column.push(std::string_view(bytes.data(), *size)));
   return {};
-}
-
-void append_base64(std::string& json, const Vector& vector, size_t row) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  json.push_back('"');
-  for (std::string_view rest = vector.text(row); !rest.empty();
-       rest.remove_prefix(std::min<size_t>(rest.size(), 3))) {
-    uint32_t bits = 0;
-    for (size_t i = 0; i < 3; ++i)
-      bits = (bits << 8U) | (i < rest.size() ? static_cast<uint8_t>(rest[i]) : 0U);
-    for (size_t i = 0; i < 4; ++i)
-      json.push_back(i <= rest.size() ? kDigits[(bits >> (18 - (6 * i))) & 63U] : '=');
-  }
-  json.push_back('"');
 }
 
 }  // namespace
@@ -147,7 +128,8 @@ void append_record_json(std::string& json, const Vector& vector, size_t row) {
   if (type == TypeId::kTimestamp || type == TypeId::kDate) {
     json += concat(floor_div(vector.values<int64_t>()[row], type == TypeId::kDate ? 1 : kMicrosPerMilli));
   } else if (type == TypeId::kBlob) {
-    append_base64(json, vector, row);
+    append_base64(json += '"', vector.text(row));
+    json += '"';
   } else {
     append_json(json, vector, row, append_record_json);
   }

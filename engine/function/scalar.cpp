@@ -24,6 +24,7 @@ constexpr auto kAliases = std::to_array<Alias>({
     {"char_length", "length"}, {"character_length", "length"}, {"substr", "substring"}, {"btrim", "trim"},
     {"extract", "date_part"}, {"current_timestamp", "now"}, {"localtimestamp", "now"},
     {"statement_timestamp", "now"}, {"transaction_timestamp", "now"}, {"pg_typeof", "typeof"},
+    {"session_user", "current_user"}, {"currentuser", "current_user"},
     {"date_bin", "time_bucket"}, {"make_timestamptz", "make_timestamp"},
     {"jsonb_array_length", "json_array_length"}, {"jsonb_typeof", "json_typeof"}, {"to_jsonb", "to_json"},
     {"jsonb_extract_path", "json_extract_path"}, {"jsonb_extract_path_text", "json_extract_path_text"},

@@ -30,6 +30,8 @@ inline bool is_open(const Argument& argument) {
 struct Environment {
   int64_t now = 0;  // fixed for the statement
   uint64_t random_state = 0;
+  // Its session keeps the name. Background work is the admin's.
+  std::string_view user = "admin";
 };
 
 struct Call {

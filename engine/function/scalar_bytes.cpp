@@ -1,4 +1,5 @@
 // Functions of BLOB.
+#include "function/base64.h"
 #include "function/cast_bytes.h"
 #include "function/scalar_registry.h"
 
@@ -6,8 +7,6 @@ namespace freshet {
 namespace {
 
 using Bytes = std::string_view;
-
-constexpr std::string_view kBase64Digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 int64_t blob_length(Bytes bytes) { return static_cast<int64_t>(bytes.size()); }
 
@@ -35,39 +34,17 @@ Result<std::string_view> to_hex(Bytes bytes, Column& result) {
 }
 
 Result<std::string_view> to_base64(Bytes bytes, Column& result) {
-  const size_t size = (bytes.size() + 2) / 3 * 4;
-  char* text = result.allocate_text(size);
+  char* text = result.allocate_text(base64_size(bytes.size()));
   TRY_ALLOC(text);
-  for (size_t at = 0; at < bytes.size(); at += 3) {
-    const Bytes group = bytes.substr(at, 3);
-    uint32_t bits = 0;
-    for (size_t i = 0; i < group.size(); ++i)
-      bits |= uint32_t{static_cast<uint8_t>(group[i])} << (16 - (8 * i));
-    for (size_t i = 0; i < 4; ++i)
-      text[(at / 3 * 4) + i] = i <= group.size() ? kBase64Digits[(bits >> (18 - (6 * i))) & 63U] : '=';
-  }
-  return std::string_view(text, size);
+  encode_base64(bytes, text);
+  return std::string_view(text, base64_size(bytes.size()));
 }
 
 Result<Bytes> from_base64(std::string_view text, Column& result) {
   char* bytes = result.allocate_text(text.size());
   TRY_ALLOC(bytes);
-  size_t size = 0;
-  uint32_t bits = 0;
-  uint32_t held = 0;
-  bool valid = true;
-  for (const char c : text.substr(0, text.find_last_not_of("= \t\r\n") + 1)) {
-    if (c == ' ' || c == '\t' || c == '\r' || c == '\n') continue;
-    const size_t digit = kBase64Digits.find(c);
-    valid = valid && digit != std::string_view::npos;
-    bits = (bits << 6U) | static_cast<uint32_t>(digit & 63U);
-    held += 6;
-    if (held < 8) continue;
-    held -= 8;
-    bytes[size++] = static_cast<char>(bits >> held);
-  }
-  if (!valid || held == 6) return fail(ErrorCode::kData, excerpt(text), " is not base64");
-  return Bytes(bytes, size);
+  if (const std::optional<size_t> size = decode_base64(text, bytes)) return Bytes(bytes, *size);
+  return fail(ErrorCode::kData, excerpt(text), " is not base64");
 }
 
 struct BlobFormat {

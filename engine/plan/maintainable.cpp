@@ -28,6 +28,9 @@ Status check_windows(const WindowStep& step) {
 }
 
 Status check_repeatable(const Expression& expression, bool may_read_clock) {
+  if (const Expression* user =
+          expression.find([](const Expression& node) { return node.name == "current_user"; }))
+    return unmaintainable("current_user depends on who reads it", user->span);
   const Expression* varying = expression.find([&](const Expression& node) {
     return node.volatility == Volatility::kVolatile ||
            (node.volatility == Volatility::kStable && !may_read_clock);

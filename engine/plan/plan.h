@@ -39,6 +39,8 @@ struct ScanStep {
   std::optional<KeyLookup> lookup;
   // Whether it gives the rows that are past an engine's TTL, and have not been removed yet.
   bool with_expired = false;
+  // Set within a plain view, whose reader needs no permission on the relation.
+  bool is_vouched_for = false;
 
   void start_at(int64_t time) {
     bounds.push_back({Expression::constant(Value::integer(time, relation->time_scale().type()))});

@@ -3,6 +3,7 @@
 #include "function/scalar_kernel.h"
 #include "plan/merged_rows.h"
 #include "plan/pipe_fields.h"
+#include "plan/read_access.h"
 #include "plan/select_binder.h"
 #include "plan/set_binder.h"
 #include "plan/table_functions.h"
@@ -250,21 +251,22 @@ class QueryBinder {
           return bind_common(*level, i, name.span);
       }
     }
-    if (const SystemTable* system = context_.catalog.find_system_table(name)) {
-      return Plan{SystemStep{system->rows, system->name}, {}, system->fields, {}};
-    }
+    if (const SystemTable* system = context_.catalog.find_system_table(name))
+      return scan_system_table(context_, *system, name.span);
     if (is_pipe(context_) && name.name.text == pipe::kDefaultIndex &&
         !context_.catalog.find(name.name.text)) {
       context_.notices.insert(concat("no event has been ingested into ", name.name.text, " yet"));
       return Plan::of_values(
           {{"_time", TypeId::kTimestamp}, {"_raw", TypeId::kText}, {"source", TypeId::kText}}, {});
     }
-    TRY_ASSIGN(auto relation, context_.catalog.get(name));
+    TRY_ASSIGN(const auto named, context_.catalog.get(name));
+    std::shared_ptr<Relation> relation = named;
     context_.relations_read.insert(fold_name(relation->name));
     if (!relation->target.empty()) {
       TRY_ASSIGN(relation, context_.catalog.get({.name = {relation->target}, .span = name.span}));
       context_.relations_read.insert(fold_name(relation->name));
     }
+    TRY(note_read(context_, *named, *relation, name.span));
     for (const auto& [folded, writer] : context_.catalog.relations()) {
       if (!writer->warning.empty() && same_name(writer->target, relation->name))
         context_.notices.insert(writer->warning);
@@ -277,9 +279,11 @@ class QueryBinder {
 
   // The view's spans are in another text, so every error points at its name.
   Result<Plan> bind_view(const Relation& view, Span span) const {
+    const Access* reader = std::exchange(context_.access, nullptr);
     Result<Plan> plan =
         bind_view_query(context_, view, {nullptr, nullptr, around_.depth, around_.budget})
             .and_then([&](Plan bound) { return keep_defined_columns(view, std::move(bound)); });
+    context_.access = reader;
     if (!plan) {
       const std::string& message = plan.error().message();
       return Error(
@@ -288,6 +292,7 @@ class QueryBinder {
           span);
     }
     plan->move_to(span);
+    vouch_for(*plan);
     context_.views_read.insert(view.name);
     for (size_t i = 0; i < view.fields.size(); ++i) plan->fields[i].name = view.fields[i].name;
     return plan;
@@ -300,7 +305,9 @@ class QueryBinder {
 }  // namespace
 
 Result<Plan> bind_query(BindContext& context, const ast::Query& query, const Surroundings& around) {
-  return QueryBinder(context, around).bind(query);
+  Result<Plan> plan = QueryBinder(context, around).bind(query);
+  if (plan) TRY(check_columns_read(context, *plan));
+  return plan;
 }
 
 Result<Plan> bind_view_query(BindContext& context, const Relation& view, const Surroundings& around) {

@@ -22,7 +22,7 @@ Result<Plan> bind_query(BindContext& context, const ast::Query& query, const Sur
 // The query of any kind of view, in that view's dialect.
 Result<Plan> bind_view_query(BindContext& context, const Relation& view, const Surroundings& around = {});
 
-// The FROM of an UPDATE, or the USING of a DELETE.
+// The FROM of an UPDATE, or the USING of a DELETE. The caller is to check_columns_read().
 Result<Source> bind_from(BindContext& context, const ast::TableRef& table, Subqueries& subqueries);
 
 // Leaves the columns that a view had when it was made, as a `*` in its query may give more by now.

@@ -2,6 +2,7 @@
 
 #include "plan/conditionals.h"
 #include "plan/query_binder.h"
+#include "plan/read_access.h"
 #include "plan/rewriting.h"
 
 namespace freshet {
@@ -18,6 +19,7 @@ KeyParts key_of(const Plan& plan, std::span<const size_t> columns) {
 Result<StreamSource> bind_other_table(BindContext& context, const ast::TableRef& table,
                                       Subqueries& subqueries) {
   TRY_ASSIGN(Source rows, bind_from(context, table, subqueries));
+  TRY(check_columns_read(context, rows.plan));
   StreamSource source{std::move(rows)};
   const Plan& plan = source.rows.plan;
   if (const auto* scan = plan.as<ScanStep>();
@@ -47,6 +49,8 @@ Result<StreamSource> bind_named_source(BindContext& context, const ast::TableRef
         .at(table.span)
         .with_hint("CREATE MATERIALIZED VIEW can");
   }
+  // Its key and its time reach the result whether they are selected or not.
+  if (context.checks_reads()) TRY(located(context.access->check(Permission::kSelect, *relation), table.span));
   context.relations_read.insert(fold_name(relation->name));
   StreamSource source{{Plan::scan(relation)}, info.role == StreamInfo::Role::kStream};
   Plan& plan = source.rows.plan;

@@ -2,6 +2,7 @@
 
 #include "column/decimal.h"
 #include "function/scalar_kernel.h"
+#include "plan/read_access.h"
 #include "plan/rewriting.h"
 #include "plan/unnest_binder.h"
 
@@ -96,7 +97,7 @@ Result<Plan> bind_table_function(BindContext& context, const ast::TableRef& tabl
       called != context.called.end() && name.ends_with(called->second.name))
     return Plan{SystemStep{called->second.rows, name}, {}, called->second.fields, {}};
   if (const SystemFunction* function = context.catalog.find_system_function(name))
-    TRY(located((*function)(), table.span));
+    TRY(located((*function)(context.access), table.span));
   const SystemTable* system = context.catalog.find_system_table(name);
   if (system == nullptr) {
     constexpr auto kNames =
@@ -108,7 +109,7 @@ Result<Plan> bind_table_function(BindContext& context, const ast::TableRef& tabl
   }
   if (!table.arguments.empty())
     return fail(ErrorCode::kInvalid, name, "() takes no arguments").at(table.span);
-  return Plan{SystemStep{system->rows, system->name}, {}, system->fields, {}};
+  return scan_system_table(context, *system, table.span);
 }
 
 }  // namespace freshet

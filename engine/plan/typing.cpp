@@ -134,7 +134,7 @@ Status read_dynamic_as_other(BindContext& context, std::string_view name, std::s
 Result<ScalarFunction> bind_system(BindContext& context, const SystemFunction& system, std::string_view name,
                                    size_t arguments) {
   context.uses_parameter_values = true;
-  TRY_ASSIGN(ScalarFunction function, system());
+  TRY_ASSIGN(ScalarFunction function, system(context.access));
   if (function.parameters.size() == arguments) return function;
   return fail(ErrorCode::kInvalid, name, "() takes ", function.parameters.size(),
               function.parameters.size() == 1 ? " argument" : " arguments");

@@ -46,6 +46,23 @@ struct BindContext {
   const SessionParameters* session_parameters = nullptr;
   // By index: the first type that each untyped parameter has met.
   std::map<size_t, Type> parameter_types;
+
+  // The rest is for plan/read_access.h.
+
+  // A relation of which the user may not read every column.
+  struct PartialRead {
+    const Relation* stored;
+    std::string name;  // that its grants go by
+    Span span;
+    bool needs_a_column;
+  };
+
+  // Null for the database's own work, and within a plain view.
+  const Access* access = nullptr;
+  std::vector<PartialRead> partial_reads;
+  bool defines_view = false;
+
+  bool checks_reads() const { return access != nullptr && !access->is_built_in_admin(); }
 };
 
 // While it lives, the context binds in another dialect: that of a stored definition.

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "sql/ast_access.h"
 #include "sql/ast_expression.h"
 #include "sql/ast_query.h"
 #include "time/interval.h"
@@ -243,6 +244,7 @@ struct CreateView {
   bool has_storage_hints = false;
   // For a subscription's query, which answers no other.
   bool is_private = false;
+  std::optional<Name> owner;
 };
 
 // The schedule of a refreshable view. Its lengths have months and microseconds, but no days.
@@ -271,6 +273,7 @@ struct CreateTableView {
   bool populate = false;
   QueryPtr query;
   Span query_text;
+  std::optional<Name> owner;
 };
 
 // ALTER TABLE ... MODIFY REFRESH, or else MODIFY QUERY.
@@ -324,6 +327,7 @@ struct CreateStream {
   std::vector<ColumnDefinition> columns;
   std::vector<Option> options;
   QueryPtr query;
+  std::optional<Name> owner;
 };
 
 struct ControlQuery {
@@ -446,7 +450,7 @@ struct Statement {
                    CreateLiveView, CreateView, AlterView, CheckView, ShowCreate, ShowTables, Describe, Set,
                    Explain, Checkpoint, Transaction, Subscribe, ShowSetting, CallProcedure, CreateExtension,
                    CreateIndex, DropIndex, Needless, Optimize, CreateTableView, ModifyView, System,
-                   CreateStream, ControlQuery, PrintTopic, Produce>;
+                   CreateStream, ControlQuery, PrintTopic, Produce, ChangeAccount, ChangeGrants, ShowAccess>;
 
   Node node;
   Span span;                         // from the first token to the last, without the semicolon

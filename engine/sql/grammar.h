@@ -192,6 +192,14 @@ ast::ControlQuery control_query(TokenStream& in, ast::ControlQuery::Action actio
 ast::PrintTopic print_topic(TokenStream& in);
 ast::Produce produce(TokenStream& in);
 
+// parse_access.cpp
+// These take the keywords too: GRANT, REVOKE, ADD USER and REMOVE USER.
+std::optional<ast::Statement::Node> accept_access_command(TokenStream& in);
+// After CREATE or DROP, or with kSetPassword after ALTER.
+std::optional<ast::ChangeAccount> accept_account(TokenStream& in, ast::ChangeAccount::Action action);
+std::optional<ast::ShowAccess> accept_show_access(TokenStream& in);
+void accept_owner(TokenStream& in, std::optional<ast::Name>& out);
+
 // parse_setting.cpp
 std::vector<ast::Option> options(TokenStream& in);
 // The same without the parentheses.

@@ -248,8 +248,16 @@ void path(TokenStream& in, Expr& out) {
 
 }  // namespace
 
-// column_or_call := (CURRENT_TIMESTAMP | LOCALTIMESTAMP | CURRENT_DATE) ['(' ')'] | path [call]
+// column_or_call := (CURRENT_TIMESTAMP | LOCALTIMESTAMP | CURRENT_DATE | CURRENT_USER | SESSION_USER) ['('
+// ')']
+//                   | path [call]
 void column_or_call(TokenStream& in, Expr& out) {
+  if (in.accept("CURRENT_USER") || in.accept("SESSION_USER")) {
+    out.kind = ExprKind::kCall;
+    out.text = "current_user";
+    in.accept("( )");
+    return;
+  }
   if (in.at("CURRENT_TIMESTAMP") || in.at("LOCALTIMESTAMP") || in.at("CURRENT_DATE")) {
     out.kind = ExprKind::kCall;
     out.text = starts_phrase(in.take(), "CURRENT_DATE") ? "current_date" : "now";

@@ -32,7 +32,7 @@ void take_primary_key(TokenStream& in, ast::CreateTable& table, bool is_table) {
 ast::CreateStream as_stream(TokenStream& in, ast::CreateStream result, ast::CreateTable table) {
   in.select_dialect(ast::Dialect::kKsql);
   if (table.timestamp || table.partition_by || table.ttl || table.wal || !table.dedup_keys.empty() ||
-      table.engine || table.like || table.empty || !table.query_columns.empty() || table.owner)
+      table.engine || table.like || table.empty || !table.query_columns.empty())
     in.reject(table.name.span, "a stream or a topic's table takes only columns or a query, and WITH",
               ErrorCode::kInvalid);
   take_primary_key(in, table, result.is_table);
@@ -41,6 +41,7 @@ ast::CreateStream as_stream(TokenStream& in, ast::CreateStream result, ast::Crea
   result.columns = std::move(table.columns);
   result.options = std::move(table.options);
   result.query = std::move(table.query);
+  result.owner = std::move(table.owner);
   return result;
 }
 

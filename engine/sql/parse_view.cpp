@@ -99,7 +99,7 @@ ast::Query pipe_query(TokenStream& in, bool is_maintained) {
 }
 
 // create_live_view := CREATE LIVE VIEW [IF NOT EXISTS] object_name FLUSH EVERY duration {live_clause}
-//                     AS query [OWNED BY (name | string)]
+//                     AS query
 ast::CreateLiveView create_live_view(TokenStream& in) {
   ast::CreateLiveView view;
   view.if_not_exists = in.accept_clause("IF NOT EXISTS");
@@ -115,7 +115,6 @@ ast::CreateLiveView create_live_view(TokenStream& in) {
   in.expect("AS");
   view.query = query(in);
   view.query_text = view.query->span;
-  if (in.accept_clause("OWNED BY")) view.owner = name_or_string(in, "an owner's name");
   return view;
 }
 

@@ -69,9 +69,9 @@ ast::DropIndex drop_index(TokenStream& in) {
   return result;
 }
 
-// create := create_table | create_stream | create_live_view | create_view | create_index | create_extension |
-// now_function
-Node create(TokenStream& in) {
+// create_object := create_table | create_stream | create_live_view | create_view | create_index
+//                  | create_extension | now_function
+Node create_object(TokenStream& in) {
   if (in.accept("EXTENSION")) return create_extension(in);
   if (const bool unique = in.accept_clause("UNIQUE INDEX"); unique || in.accept("INDEX"))
     return create_index(in, unique);
@@ -95,16 +95,30 @@ Node create(TokenStream& in) {
   return create_any_table(in, {.is_table = true, .or_replace = or_replace, .read_only = read_only});
 }
 
-// alter := alter_table | alter_view
+// create := create_account | create_object [owner]
+Node create(TokenStream& in) {
+  if (auto account = accept_account(in, ast::ChangeAccount::Action::kCreate)) return std::move(*account);
+  Node result = create_object(in);
+  std::visit(
+      [&](auto& node) {
+        if constexpr (requires { node.owner; }) accept_owner(in, node.owner);
+      },
+      result);
+  return result;
+}
+
+// alter := alter_account | alter_table | alter_view
 Node alter(TokenStream& in) {
+  if (auto account = accept_account(in, ast::ChangeAccount::Action::kSetPassword)) return std::move(*account);
   const ObjectKind kind = object_kind(in);
   if (kind == ObjectKind::kTable) return alter_table(in);
   return alter_view(in, kind);
 }
 
 // drop := DROP (STREAM | object_kind) [IF EXISTS] object_name, ... on_cluster [CASCADE | RESTRICT] [SYNC]
-//         [DELETE TOPIC]
-ast::Drop drop(TokenStream& in) {
+//         [DELETE TOPIC] | drop_account
+Node drop(TokenStream& in) {
+  if (auto account = accept_account(in, ast::ChangeAccount::Action::kDrop)) return std::move(*account);
   const bool is_stream = in.accept("STREAM");
   ast::Drop result{.kind = is_stream ? ObjectKind::kTable : object_kind(in), .is_stream = is_stream};
   result.if_exists = in.accept_clause("IF EXISTS");
@@ -118,11 +132,12 @@ ast::Drop drop(TokenStream& in) {
   return result;
 }
 
-// show := (SHOW | LIST) ((TABLES | VIEWS | STREAMS | QUERIES | TOPICS) [EXTENDED] | ALL | COLUMNS FROM
-// object_name
-//         | CREATE (STREAM | object_kind) object_name) | show_setting
+// show := (SHOW | LIST) ((TABLES | VIEWS | STREAMS | QUERIES | TOPICS) [EXTENDED] | ALL
+//         | COLUMNS FROM object_name | CREATE (STREAM | object_kind) object_name) | show_access |
+//         show_setting
 Node show(TokenStream& in) {
   if (in.accept("TABLES")) return ast::ShowTables{};
+  if (auto access = accept_show_access(in)) return std::move(*access);
   for (const std::string_view word : {"VIEWS", "STREAMS", "QUERIES", "TOPICS"}) {
     const Span span = in.span();
     if (!in.accept(word)) continue;
@@ -207,8 +222,8 @@ Node rows_command(TokenStream& in) {
 
 // command := rows_command | pipe_query | subscribe | truncate | copy | create | alter | drop_index | drop |
 // tidy | show
-//          | describe | CHECK VIEW object_name | call | system | refresh | set | reset | CHECKPOINT |
-//          transaction | optimize | print | control_query
+//          | describe | CHECK VIEW object_name | call | system | refresh | set | reset | CHECKPOINT
+//          | transaction | optimize | print | control_query | grant | revoke | membership
 Node command(TokenStream& in) {
   for (const std::string_view start : {"SELECT", "WITH", "VALUES", "(", "INSERT", "UPDATE", "DELETE"}) {
     if (in.at(start)) return rows_command(in);
@@ -237,8 +252,7 @@ Node command(TokenStream& in) {
   if (auto transaction = accept_transaction(in)) return std::move(*transaction);
   if (in.accept("SET")) return set(in);
   if (in.accept("RESET")) return reset(in);
-  in.refuse("GRANT");
-  in.refuse("REVOKE");
+  if (auto access = accept_access_command(in)) return std::move(*access);
   if (!in.accept("CHECKPOINT")) in.expected("a statement");
   return ast::Checkpoint{};
 }

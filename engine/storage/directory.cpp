@@ -115,13 +115,14 @@ Status Directory::usable() const {
 }
 
 Status Directory::sync(int64_t now) {
-  TRY(usable());
+  if (!log().broken()) TRY(usable());
   synced_at_ = now;
   return journal_->log().sync();
 }
 
 int64_t Directory::sync_due(int64_t now) const {
-  if (durability_.sync != SyncMode::kInterval || log().synced_size() == log().size()) return INT64_MAX;
+  const bool is_timed = durability_.sync == SyncMode::kInterval || durability_.sync == SyncMode::kShared;
+  if (!is_timed || log().synced_size() == log().size()) return INT64_MAX;
   // A clock that was put back must not put the sync off.
   return now < synced_at_ ? now : synced_at_ + durability_.sync_interval_micros;
 }
@@ -144,6 +145,7 @@ Status Directory::checkpoint(uint64_t last_commit, const Describe& describe) {
     failure_ = std::move(written.error());
     return usable();
   }
+  log().file()->retire();
   journal_.emplace(store_.memory(), std::move(next_log));
   has_commits_ = false;
   last_checkpoint_bytes_ = bytes_since_checkpoint() + manifest.back().size();

@@ -6,7 +6,7 @@
 namespace freshet {
 
 // The numbers are those of the C ABI.
-enum class SyncMode : uint8_t { kFull, kInterval, kOff };
+enum class SyncMode : uint8_t { kFull, kInterval, kOff, kShared };
 
 struct Durability {
   SyncMode sync = SyncMode::kFull;

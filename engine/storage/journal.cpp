@@ -43,12 +43,26 @@ Status JournalWriter::finish(stored::RecordBuilder& record, bool first, bool las
   return status;
 }
 
-Status JournalWriter::write_statement(uint64_t commit, std::string_view sql, int64_t now,
-                                      uint64_t random_state, uint8_t dialect) {
-  stored::RecordBuilder record = start(stored::RecordKind::Statement, commit, sql);
-  record.add_now(now);
-  record.add_random_state(random_state);
-  record.add_dialect(dialect);
+Status JournalWriter::write_statement(uint64_t commit, const LoggedStatement& statement) {
+  const auto name = [&](std::string_view text) {
+    return text.empty() ? 0 : builder_.CreateString(text.data(), text.size());
+  };
+  const auto user = name(statement.user);
+  const auto owner = name(statement.owner);
+  stored::RecordBuilder record = start(stored::RecordKind::Statement, commit, statement.sql);
+  record.add_now(statement.now);
+  record.add_random_state(statement.random_state);
+  record.add_dialect(statement.dialect);
+  record.add_user(user);
+  record.add_owner(owner);
+  return finish(record, true, true);
+}
+
+Status JournalWriter::write_accounts(uint64_t commit,
+                                     const std::function<Accounts(flatbuffers::FlatBufferBuilder&)>& save) {
+  const Accounts accounts = save(builder_);
+  stored::RecordBuilder record = start(stored::RecordKind::Accounts, commit, "");
+  record.add_accounts(accounts);
   return finish(record, true, true);
 }
 

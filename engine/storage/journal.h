@@ -14,6 +14,17 @@ struct CommitPart {
   bool last = true;
 };
 
+// What running a statement again takes.
+struct LoggedStatement {
+  std::string_view sql;
+  int64_t now = 0;
+  uint64_t random_state = 0;
+  uint8_t dialect = 0;
+  // Each is empty for the admin.
+  std::string_view user;
+  std::string_view owner;
+};
+
 // Each call writes one commit, or a part of one, and does not sync it. After a failure the commit does not
 // count.
 class JournalWriter {
@@ -23,8 +34,11 @@ class JournalWriter {
   LogWriter& log() { return log_; }
   const LogWriter& log() const { return log_; }
 
-  Status write_statement(uint64_t commit, std::string_view sql, int64_t now, uint64_t random_state,
-                         uint8_t dialect);
+  using Accounts = flatbuffers::Offset<flatbuffers::Vector<flatbuffers::Offset<stored::Account>>>;
+
+  Status write_statement(uint64_t commit, const LoggedStatement& statement);
+  Status write_accounts(uint64_t commit,
+                        const std::function<Accounts(flatbuffers::FlatBufferBuilder&)>& save);
   // `kind` is Expiry or Refresh.
   Status write_ranges(stored::RecordKind kind, uint64_t commit, std::string_view relation,
                       std::span<const TimeRange> ranges, int64_t now);

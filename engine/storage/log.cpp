@@ -86,7 +86,7 @@ std::string log_file_header(uint64_t sequence) {
 }  // namespace
 
 LogWriter::LogWriter(std::unique_ptr<File> file, LogEnd end)
-    : file_(std::move(file)), sequence_(end.sequence), size_(end.offset), synced_(end.offset) {}
+    : file_(std::make_shared<LogFile>(std::move(file), end.offset)), sequence_(end.sequence) {}
 
 Result<LogWriter> LogWriter::create(FileSystem& files, const std::string& name, uint64_t sequence) {
   const std::string header = log_file_header(sequence);
@@ -123,35 +123,30 @@ Status LogWriter::append(std::span<const std::string_view> parts) {
   if (length > kMostRecordBytes) {
     return fail(ErrorCode::kUnsupported, "a log record of ", length, " bytes is over the limit of 4 GB");
   }
-  if (Status written = write_record(parts, static_cast<uint32_t>(length)); !written) {
-    if (!cut(size_)) failure_ = written.error();
-    return broken() ? usable() : written;
-  }
-  last_record_ = size_;
-  size_ += LogRecordHeader::kBytes + length;
+  if (Status written = write_record(parts, static_cast<uint32_t>(length)); !written)
+    return file_->cut(size(), written.error()) ? written : give_up();
+  last_record_ = size();
+  file_->extend(size() + LogRecordHeader::kBytes + length);
   return {};
 }
 
-Status LogWriter::sync() {
-  TRY(usable());
-  return synced_ == size_ ? Status() : sync_file();
-}
+Status LogWriter::sync() { return !broken() && file_->sync_through(size()) ? Status() : give_up(); }
 
 Status LogWriter::take_back() {
   TRY(usable());
   if (!last_record_) return fail(ErrorCode::kMisuse, "the log has no record to take back");
-  return cut(*std::exchange(last_record_, std::nullopt));
+  return file_->cut(*std::exchange(last_record_, std::nullopt)) ? Status() : give_up();
 }
 
 Status LogWriter::usable() const {
-  if (!failure_) return {};
-  return fail(ErrorCode::kIo, failure_->message(), "; reopen the database to write again");
+  if (!broken()) return {};
+  return fail(ErrorCode::kIo, file_->failure()->message(), "; reopen the database to write again");
 }
 
 Status LogWriter::write_record(std::span<const std::string_view> parts, uint32_t length) {
   staging_.resize(LogRecordHeader::kBytes);
-  LogRecordHeader{length, synced_, log_checksum(parts)}.encode(staging_.data(), {sequence_, size_});
-  uint64_t at = size_;
+  LogRecordHeader{length, synced_size(), log_checksum(parts)}.encode(staging_.data(), {sequence_, size()});
+  uint64_t at = size();
   const auto put = [&](std::string_view bytes) {
     return bytes.empty() ? Status() : file_->write(std::exchange(at, at + bytes.size()), bytes);
   };
@@ -169,26 +164,8 @@ Status LogWriter::write_record(std::span<const std::string_view> parts, uint32_t
   return put(staging_);
 }
 
-// The sync keeps a crash from bringing back a record whose commit was reported as failed.
-Status LogWriter::cut(uint64_t size) {
-  if (Status truncated = file_->truncate(size); !truncated) {
-    failure_ = std::move(truncated.error());
-    return usable();
-  }
-  size_ = size;
-  synced_ = std::min(synced_, size);
-  return sync_file();
-}
-
-Status LogWriter::sync_file() {
-  Status synced = file_->sync();
-  if (synced) {
-    synced_ = size_;
-    return {};
-  }
-  failure_ = std::move(synced.error());
-  // A system may go on showing bytes that it has given up writing. Reopening must not build on those.
-  if (file_->truncate(synced_)) size_ = synced_;
+Status LogWriter::give_up() {
+  file_->drop_unsynced();
   return usable();
 }
 

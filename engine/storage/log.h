@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/buffer.h"
-#include "host/file_system.h"
+#include "storage/log_file.h"
 
 namespace freshet {
 
@@ -34,9 +34,11 @@ class LogWriter {
 
   uint64_t sequence() const { return sequence_; }
   // In bytes, with the headers.
-  uint64_t size() const { return size_; }
-  uint64_t synced_size() const { return synced_; }
-  bool broken() const { return failure_.has_value(); }
+  uint64_t size() const { return file_->size(); }
+  uint64_t synced_size() const { return file_->synced_size(); }
+  bool broken() const { return file_->failure() != nullptr; }
+  // For other threads to sync.
+  const std::shared_ptr<LogFile>& file() const { return file_; }
   // Fails if it is broken.
   Status usable() const;
 
@@ -44,15 +46,11 @@ class LogWriter {
   LogWriter(std::unique_ptr<File> file, LogEnd end);
 
   Status write_record(std::span<const std::string_view> parts, uint32_t length);
-  Status cut(uint64_t size);
-  Status sync_file();
+  Status give_up();
 
-  std::unique_ptr<File> file_;
+  std::shared_ptr<LogFile> file_;
   uint64_t sequence_;
-  uint64_t size_;
-  uint64_t synced_;
   std::optional<uint64_t> last_record_;
-  std::optional<Error> failure_;
   std::string staging_;  // of bounded size; gathers small parts into one write
 };
 

@@ -110,11 +110,15 @@ std::array<std::string_view, 2> ManifestWriter::finish(uint64_t log_sequence, ui
   std::erase_if(saved_, [&](const auto& entry) {
     return std::ranges::count(dictionary_order_, entry.first.get()) == 0;
   });
+  const auto segments = builder_.CreateVector(segments_);
+  const auto dictionaries = builder_.CreateVector(dictionaries_);
+  const auto listed = builder_.CreateVector(relations);
+  const auto replacement = replacement_.empty() ? 0 : builder_.CreateString(replacement_);
+  const auto jobs = jobs_.empty() ? 0 : builder_.CreateVector(jobs_);
   stored::FinishManifestBuffer(
-      builder_, stored::CreateManifestDirect(
-                    builder_, kFormatVersion, log_sequence, last_commit, &segments_, &dictionaries_,
-                    &relations, replacement_.empty() ? nullptr : replacement_.c_str(),
-                    jobs_.empty() ? nullptr : &jobs_, last_job_id_, replacement_dialect_));
+      builder_,
+      stored::CreateManifest(builder_, kFormatVersion, log_sequence, last_commit, segments, dictionaries,
+                             listed, replacement, jobs, last_job_id_, replacement_dialect_, accounts_));
   const std::string_view body(reinterpret_cast<const char*>(builder_.GetBufferPointer()), builder_.GetSize());
   checksum_ = flatbuffers::EndianScalar(hash_bytes(body));
   return {std::string_view(reinterpret_cast<const char*>(&checksum_), sizeof checksum_), body};

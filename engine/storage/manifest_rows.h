@@ -44,6 +44,8 @@ class ManifestWriter {
     last_job_id_ = last_id;
   }
 
+  void set_accounts(List<flatbuffers::Offset<stored::Account>> accounts) { accounts_ = accounts; }
+
   // The bytes of the file: an XXH3 of the rest, then the FlatBuffer. They last as long as the writer.
   std::array<std::string_view, 2> finish(uint64_t log_sequence, uint64_t last_commit,
                                          const Relations& relations);
@@ -58,6 +60,7 @@ class ManifestWriter {
   std::vector<flatbuffers::Offset<stored::Segment>> segments_;
   std::vector<const Dictionary*> dictionary_order_;
   std::vector<flatbuffers::Offset<stored::Dictionary>> dictionaries_;
+  List<flatbuffers::Offset<stored::Account>> accounts_;
   std::string replacement_;
   uint8_t replacement_dialect_ = 0;
   std::vector<flatbuffers::Offset<stored::Job>> jobs_;

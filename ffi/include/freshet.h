@@ -58,6 +58,7 @@ typedef enum freshet_status {
   FRESHET_MISUSE = 12,
   FRESHET_CORRUPT = 13, /* a stored file is damaged */
   FRESHET_BUSY = 14,    /* the database is open elsewhere, or another transaction is in the way */
+  FRESHET_DENIED = 15,  /* a permission is lacking, or a password is wrong */
   FRESHET_ROW = 100,    /* not errors: what stepping through a result returns */
   FRESHET_DONE = 101,
   FRESHET_AGAIN = 102 /* only after freshet_result_limit_work() */
@@ -82,7 +83,7 @@ FRESHET_API void freshet_error_free(freshet_error* error);
 /* One directory, kept by the host, that holds a database. Names are plain, with no folders.
  *
  * Every callback is required. Each int result is 0, or a positive value of <errno.h>. Callbacks may be called
- * from several threads at once, also to read a file while it is written elsewhere.
+ * from several threads at once, also to read or sync a file while it is written elsewhere.
  * The struct is copied; the context must last until the database's last handle closes.
  *
  * A crash must keep everything that was synced. Each write or truncation since its file's last sync may
@@ -133,6 +134,10 @@ typedef struct freshet_db freshet_db;
 #define FRESHET_SYNC_FULL 0U     /* before each returns */
 #define FRESHET_SYNC_INTERVAL 1U /* by the first commit or tick after `sync_interval_ms` */
 #define FRESHET_SYNC_OFF 2U      /* at checkpoints, and when a live view flushes */
+/* Before each returns, but outside the lock, so that concurrent writers share a sync. Readers and subscribers
+ * may see a commit just before it is safe. If the sync fails, the call does too, though the commit shows
+ * until the database is reopened. Background work is synced as with FRESHET_SYNC_INTERVAL. */
+#define FRESHET_SYNC_SHARED 3U
 
 /* Callbacks may be called from any thread that uses the database, until its last handle closes.
  * One that is NULL takes the system's. */
@@ -194,6 +199,7 @@ FRESHET_API freshet_status freshet_check(freshet_db* db, freshet_error** error);
 
 typedef struct freshet_connection freshet_connection;
 
+/* It acts for the built-in user "admin", who may do everything. */
 FRESHET_API freshet_status freshet_connect(freshet_db* db, freshet_connection** connection,
                                            freshet_error** error);
 /* Rolls back any open transaction. */
@@ -234,6 +240,38 @@ FRESHET_API freshet_status freshet_execute(freshet_connection* connection, const
 /* For programs that read SQL piece by piece: the bytes up to and including the semicolon that ends the first
  * statement, or 0 if there is none yet. Semicolons in quotes and comments end nothing. */
 FRESHET_API size_t freshet_statement_length(const char* sql, size_t length);
+
+/* ---- Access control ---- */
+
+/* The host has authenticated it and knows its groups. It has no account in the database. */
+#define FRESHET_PRINCIPAL_EXTERNAL 1U
+
+typedef struct freshet_principal {
+  uint32_t size;
+  uint32_t flags;
+  const char* name;
+  /* Only for an external one. */
+  const char* const* groups;
+  size_t group_count;
+} freshet_principal;
+
+/* All that is done through the connection needs the principal's permissions, as they are at the time. One
+ * that is not external must be an enabled user or service account, or else this gives FRESHET_DENIED. No
+ * password is asked for: that is up to the host. */
+FRESHET_API freshet_status freshet_connect_as(freshet_db* db, const freshet_principal* principal,
+                                              freshet_connection** connection, freshet_error** error);
+
+/* FRESHET_DENIED unless the user or service account is enabled and has this password. It takes some
+ * milliseconds by design, whatever the outcome, and holds nobody up meanwhile. */
+FRESHET_API freshet_status freshet_authenticate(freshet_db* db, const char* user, const char* password,
+                                                size_t length, freshet_error** error);
+
+#define FRESHET_VERIFIER_SIZE 160
+
+/* For a host that speaks SCRAM-SHA-256. Fills `verifier`, of FRESHET_VERIFIER_SIZE bytes, with the terminated
+ * text "SCRAM-SHA-256$iterations:salt$stored key:server key", or with "" if the user or service account has
+ * no password or is disabled. FRESHET_NOT_FOUND if there is none of that name. */
+FRESHET_API freshet_status freshet_password_verifier(freshet_db* db, const char* user, char* verifier);
 
 /* ---- Prepared statements ---- */
 

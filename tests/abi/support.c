@@ -177,6 +177,27 @@ freshet_status try_execute(Fixture* f, const char* sql) {
   return freshet_execute(f->connection, sql, FRESHET_TERMINATED, new_error(f));
 }
 
+void become(Fixture* f, const char* user) {
+  const freshet_principal principal = {.size = sizeof principal, .name = user};
+  freshet_disconnect(f->connection);
+  require(f, freshet_connect_as(f->db, &principal, &f->connection, new_error(f)));
+}
+
+void as_admin(Fixture* f, const char* sql) {
+  freshet_connection* admin = NULL;
+  require(f, freshet_connect(f->db, &admin, new_error(f)));
+  const freshet_status status = freshet_execute(admin, sql, FRESHET_TERMINATED, new_error(f));
+  freshet_disconnect(admin);
+  require(f, status);
+}
+
+const char* denial_of(Fixture* f, const char* sql) {
+  const freshet_status status = try_execute(f, sql);
+  if (status == FRESHET_DENIED) return freshet_error_message(f->error);
+  snprintf(f->text, sizeof f->text, "(status %d) %s", (int)status, freshet_error_message(f->error));
+  return f->text;
+}
+
 const char* part_or_whole(const char* text, const char* part) {
   if (text == NULL) return "(no text)";
   return strstr(text, part) != NULL ? part : text;

@@ -77,6 +77,14 @@ const char* rows_for(Fixture* f, const char* sql);
 freshet_error** new_error(Fixture* f);
 freshet_status try_execute(Fixture* f, const char* sql);
 
+/* Replaces the fixture's connection with that of a user. */
+void become(Fixture* f, const char* user);
+/* Runs a script on a connection of the admin's own. */
+void as_admin(Fixture* f, const char* sql);
+/* The message with which the statement is denied, or what happened instead. */
+const char* denial_of(Fixture* f, const char* sql);
+
+#define ASSERT_DENIED(f, sql, message) assert_string_equal(denial_of((f), (sql)), (message))
 #define ASSERT_OK(call) assert_int_equal((call), FRESHET_OK)
 #define ASSERT_MISUSE(call) assert_int_equal((call), FRESHET_MISUSE)
 #define ASSERT_ROW(result) assert_int_equal(freshet_result_next((result), NULL), FRESHET_ROW)

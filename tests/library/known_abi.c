@@ -30,6 +30,7 @@ VALUE(FRESHET_INTERRUPTED, 11);
 VALUE(FRESHET_MISUSE, 12);
 VALUE(FRESHET_CORRUPT, 13);
 VALUE(FRESHET_BUSY, 14);
+VALUE(FRESHET_DENIED, 15);
 VALUE(FRESHET_ROW, 100);
 VALUE(FRESHET_DONE, 101);
 VALUE(FRESHET_AGAIN, 102);
@@ -67,6 +68,12 @@ VALUE(FRESHET_OPEN_ALLOW_FILES, 1U);
 VALUE(FRESHET_OPEN_MANUAL_CLOCK, 2U);
 VALUE(FRESHET_OPEN_BACKGROUND_TICK, 4U);
 VALUE(FRESHET_OPEN_EXISTING, 8U);
+VALUE(FRESHET_SYNC_FULL, 0U);
+VALUE(FRESHET_SYNC_INTERVAL, 1U);
+VALUE(FRESHET_SYNC_OFF, 2U);
+VALUE(FRESHET_SYNC_SHARED, 3U);
+VALUE(FRESHET_PRINCIPAL_EXTERNAL, 1U);
+VALUE(FRESHET_VERIFIER_SIZE, 160);
 VALUE(FRESHET_NEVER, INT64_MAX);
 VALUE(FRESHET_NO_TIMESTAMP, INT64_MIN);
 VALUE(FRESHET_IMPORT_CREATE, 1U);
@@ -138,6 +145,19 @@ MEMBER(freshet_options, sync);
 MEMBER(freshet_options, sync_interval_ms);
 MEMBER(freshet_options, checkpoint_bytes);
 MEMBER(freshet_options, dispose);
+
+struct known_freshet_principal {
+  uint32_t size;
+  uint32_t flags;
+  const char* name;
+  const char* const* groups;
+  size_t group_count;
+};
+MEMBER(freshet_principal, size);
+MEMBER(freshet_principal, flags);
+MEMBER(freshet_principal, name);
+MEMBER(freshet_principal, groups);
+MEMBER(freshet_principal, group_count);
 
 struct known_freshet_subscribe_options {
   uint32_t size;
@@ -218,6 +238,11 @@ FUNCTION(freshet_status, freshet_backup,
          (freshet_db*, const char*, const freshet_file_system*, freshet_error**));
 FUNCTION(freshet_status, freshet_check, (freshet_db*, freshet_error**));
 FUNCTION(freshet_status, freshet_connect, (freshet_db*, freshet_connection**, freshet_error**));
+FUNCTION(freshet_status, freshet_connect_as,
+         (freshet_db*, const freshet_principal*, freshet_connection**, freshet_error**));
+FUNCTION(freshet_status, freshet_authenticate,
+         (freshet_db*, const char*, const char*, size_t, freshet_error**));
+FUNCTION(freshet_status, freshet_password_verifier, (freshet_db*, const char*, char*));
 FUNCTION(void, freshet_disconnect, (freshet_connection*));
 FUNCTION(int, freshet_in_transaction, (const freshet_connection*));
 FUNCTION(void, freshet_interrupt, (freshet_connection*));
