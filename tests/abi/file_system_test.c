@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 
 enum { kMostFiles = 64 };
@@ -12,7 +13,7 @@ typedef struct File {
   size_t size;
 } File;
 
-/* In memory, for one thread. A file's slot is never used again. */
+/* In memory, for one writer. A file's slot is never used again. */
 typedef struct Disk {
   File files[kMostFiles];
   int file_count;
@@ -101,8 +102,13 @@ static int disk_sync_directory(void* context) {
   return disk->sync_error;
 }
 
+/* While a test holds it, no sync ends. */
+static pthread_mutex_t sync_gate = PTHREAD_MUTEX_INITIALIZER;
+
 static int disk_sync(void* context, void* handle) {
   (void)handle;
+  pthread_mutex_lock(&sync_gate);
+  pthread_mutex_unlock(&sync_gate);
   return disk_sync_directory(context);
 }
 
@@ -299,6 +305,49 @@ static void a_failed_sync_stops_writes_until_a_reopen(void** state) {
   assert_string_equal(rows_for(f, "SELECT n FROM t"), "1;4;");
 }
 
+/* Gives the connection back if the insert succeeds. */
+static void* insert_row(void* connection) {
+  return freshet_execute(connection, "INSERT INTO t VALUES (1)", FRESHET_TERMINATED, NULL) == FRESHET_OK
+             ? connection
+             : NULL;
+}
+
+static void writers_who_come_during_a_sync_share_the_next(void** state) {
+  Fixture* f = *state;
+  open_host(f, FRESHET_SYNC_SHARED);
+  execute(f, "INSERT INTO t VALUES (1); SELECT n FROM t; DELETE FROM t");
+  assert_int_equal(the_disk.syncs, 2);
+
+  pthread_t threads[8];
+  pthread_mutex_lock(&sync_gate);
+  for (int i = 0; i < 8; ++i) {
+    freshet_connection* connection = NULL;
+    ASSERT_OK(freshet_connect(f->db, &connection, NULL));
+    assert_int_equal(pthread_create(&threads[i], NULL, insert_row, connection), 0);
+  }
+  while (strcmp(rows_for(f, "SELECT count(*) FROM t"), "8;") != 0) sched_yield();
+  pthread_mutex_unlock(&sync_gate);
+  for (int i = 0; i < 8; ++i) {
+    void* connection = NULL;
+    pthread_join(threads[i], &connection);
+    assert_non_null(connection);
+    freshet_disconnect(connection);
+  }
+  assert_in_range(the_disk.syncs, 3, 4);
+}
+
+static void a_failed_shared_sync_acknowledges_nothing(void** state) {
+  Fixture* f = *state;
+  open_host(f, FRESHET_SYNC_SHARED);
+  execute(f, "INSERT INTO t VALUES (1)");
+  the_disk.sync_error = EIO;
+  assert_int_equal(try_execute(f, "INSERT INTO t VALUES (2)"), FRESHET_IO);
+  the_disk.sync_error = 0;
+  assert_int_equal(try_execute(f, "INSERT INTO t VALUES (3)"), FRESHET_IO);
+  open_host(f, FRESHET_SYNC_SHARED);
+  assert_string_equal(rows_for(f, "SELECT n FROM t"), "1;");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DISK_CASE(the_host_keeps_the_files_and_the_lock),
@@ -310,6 +359,8 @@ int main(void) {
       DISK_CASE(off_syncs_at_checkpoints_only),
       DISK_CASE(a_full_disk_refuses_a_commit_until_there_is_room),
       DISK_CASE(a_failed_sync_stops_writes_until_a_reopen),
+      DISK_CASE(writers_who_come_during_a_sync_share_the_next),
+      DISK_CASE(a_failed_shared_sync_acknowledges_nothing),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -158,6 +158,22 @@ static void readers_see_only_whole_commits_on_disk_in_little_memory(void** state
   assert_string_equal(rows_for(f, "SELECT count(*), sum(total) FROM totals"), "400200,0;");
 }
 
+static void writers_share_syncs_across_checkpoints(void** state) {
+  Fixture* f = *state;
+  freshet_options options = busy_disk_options(f);
+  options.sync = FRESHET_SYNC_SHARED;
+  options.checkpoint_bytes = 4 << 10;
+  reopen(f, &options);
+  create_ticks(f);
+  Worker writers[kThreads];
+  for (int i = 0; i < kThreads; ++i) start(f, &writers[i], "INSERT INTO ticks VALUES (now(), 'a', 1)", 100);
+  int failures = 0;
+  for (int i = 0; i < kThreads; ++i) failures += finish(&writers[i]) != FRESHET_OK;
+  assert_int_equal(failures, 0);
+  reopen(f, &options);
+  assert_string_equal(rows_for(f, "SELECT count(*) FROM totals"), "300;");
+}
+
 static void a_backup_beside_a_writer_holds_whole_commits(void** state) {
   Fixture* f = *state;
   const freshet_options options = busy_disk_options(f);
@@ -425,6 +441,7 @@ int main(void) {
       CASE(a_running_query_does_not_block_a_writer),
       CASE(readers_see_only_whole_commits),
       CASE(readers_see_only_whole_commits_on_disk_in_little_memory),
+      CASE(writers_share_syncs_across_checkpoints),
       CASE(a_backup_beside_a_writer_holds_whole_commits),
       CASE(a_thread_of_the_library_flushes_views),
       CASE(writers_take_turns),
