@@ -143,6 +143,9 @@ CLI::App* add_view_command(CLI::App& app, LogOptions& options) {
 void add_limit_options(CLI::App& command, Limits& limits) {
   add_size_option(command, "--max-request-size", limits.request_bytes, "The largest request; 64MB by default")
       ->check(CLI::PositiveNumber);
+  add_size_option(command, "--max-copy-size", limits.copy_bytes,
+                  "The largest COPY FROM STDIN; 1GB by default")
+      ->check(CLI::PositiveNumber);
   add_size_option(command, "--max-result-buffer", limits.buffer_bytes,
                   "The most that is held for one reply or subscriber; 16MB by default")
       ->check(CLI::PositiveNumber);
@@ -152,6 +155,8 @@ void add_limit_options(CLI::App& command, Limits& limits) {
   add_time_option(command, "--statement-timeout", limits.statement, "The longest that a statement runs");
   add_time_option(command, "--idle-transaction-timeout", limits.idle_transaction,
                   "The longest that a transaction waits for its next statement");
+  add_time_option(command, "--idle-writer-timeout", limits.idle_writer,
+                  "The longest that it does so while it keeps other writers waiting");
   add_time_option(command, "--client-timeout", limits.stall, "The longest that a client stalls mid-request");
   add_time_option(command, "--drain-timeout", limits.drain, "How long requests get to finish after SIGTERM");
 }

@@ -56,9 +56,7 @@ Channel::Wait Channel::await(std::chrono::milliseconds timeout, const Signal* wa
   std::array<pollfd, 3> wanted{{{draining_.descriptor(), POLLIN, 0},
                                 {socket_, POLLIN, 0},
                                 {wake != nullptr ? wake->descriptor() : -1, POLLIN, 0}}};
-  while (poll(wanted.data(), wanted.size(), has_input ? 0 : clamp_to_int(timeout.count())) < 0 &&
-         errno == EINTR) {
-  }
+  poll_for(wanted, has_input ? std::chrono::milliseconds(0) : timeout);
   if (wanted[0].revents != 0) return Wait::kDraining;
   if (has_input || wanted[1].revents != 0) return Wait::kInput;
   return wanted[2].revents != 0 ? Wait::kWoken : Wait::kTimeout;
@@ -118,8 +116,22 @@ bool Channel::wait_until_ready(int16_t event) {
   if (deadline_)
     patience = std::min(patience, std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now()));
   pollfd wanted = {socket_, event, 0};
-  has_timed_out_ = patience.count() <= 0 || poll(&wanted, 1, clamp_to_int(patience.count())) == 0;
+  has_timed_out_ = patience.count() <= 0 || !poll_for({&wanted, 1}, patience);
   return !has_timed_out_;
+}
+
+bool Channel::poll_for(std::span<pollfd> wanted, std::chrono::milliseconds timeout) const {
+  constexpr std::chrono::milliseconds kSlice{100};
+  while (true) {
+    const bool is_sliced = waiting_hook_ && (timeout.count() < 0 || timeout > kSlice);
+    const Clock::time_point start = Clock::now();
+    const int ready =
+        poll(wanted.data(), wanted.size(), clamp_to_int((is_sliced ? kSlice : timeout).count()));
+    if (ready < 0 && errno == EINTR) continue;
+    if (waiting_hook_) waiting_hook_(Clock::now() - start);
+    if (ready != 0 || !is_sliced) return ready != 0;
+    if (timeout.count() > 0) timeout -= kSlice;
+  }
 }
 
 }  // namespace freshet::cli

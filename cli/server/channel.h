@@ -1,8 +1,11 @@
 // The connection to one client.
 #pragma once
 
+#include <poll.h>
+
 #include <array>
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -28,6 +31,8 @@ class Channel {
 
   int socket() const { return socket_; }
   bool is_encrypted() const { return tls_ != nullptr; }
+  // Null unless it is.
+  SSL* tls() const { return tls_; }
 
   // Does the handshake. Fails if plain bytes have been read ahead, which anyone on the path may have put
   // there.
@@ -46,18 +51,24 @@ class Channel {
   // Reads and writes also give up at this time, so that a trickle of bytes cannot keep them going.
   void set_deadline(std::optional<Clock::time_point> deadline) { deadline_ = deadline; }
   bool has_timed_out() const { return has_timed_out_; }
+  // From now on every wait is cut into short ones, and `hook`, unless it is empty, is told the length of
+  // each.
+  void while_waiting(std::function<void(Clock::duration)> hook) { waiting_hook_ = std::move(hook); }
 
  private:
   size_t receive(std::span<char> into);
   // After a call that gave `outcome` and moved no bytes: waits, and says whether to call again.
   bool can_retry(ptrdiff_t outcome, int16_t event);
   bool wait_until_ready(int16_t event);
+  // Whether any became ready. A negative timeout is none.
+  bool poll_for(std::span<pollfd> wanted, std::chrono::milliseconds timeout) const;
 
   int socket_;
   std::chrono::milliseconds stall_;
   const Signal& draining_;
   std::optional<Clock::time_point> deadline_;
   bool has_timed_out_ = false;
+  std::function<void(Clock::duration)> waiting_hook_;
   SSL* tls_ = nullptr;
   std::array<char, size_t{16} << 10> buffer_;
   std::string_view unread_;  // in buffer_

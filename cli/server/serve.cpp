@@ -8,6 +8,7 @@
 #include "database.h"
 #include "io.h"
 #include "server/listener.h"
+#include "server/postgres/service.h"
 
 namespace freshet::cli {
 namespace {
@@ -60,7 +61,7 @@ void secure_admin(Server& server, freshet_connection* admin) {
 
 Services make_services(Server& server) {
   Services services;
-  (void)server;
+  if (auto service = postgres::make_service(server)) services.push_back(std::move(service));
   return services;
 }
 

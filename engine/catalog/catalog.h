@@ -9,6 +9,8 @@
 
 namespace freshet {
 
+class SessionParameters;
+
 // A few rows, such as those that describe the catalog.
 using ValueRows = std::vector<std::vector<Value>>;
 
@@ -20,8 +22,10 @@ struct SystemTable {
   std::function<ValueRows()> rows;
   // Whether somebody who is no administrator sees a row. If null, only administrators can read the table.
   std::function<bool(const Access&, std::span<const Value>)> shows;
+  // In place of those two, for rows that depend on their reader. The access is null for an administrator.
+  std::function<ValueRows(const Access*, const SessionParameters&)> rows_for;
 
-  // Each sets that, and gives the table.
+  // Each sets `shows`, and gives the table.
   SystemTable shown_to_all() &&;
   // A row is for those who see the relation that one of its fields names, and any column that another does.
   SystemTable shown_with(std::string_view relation_field, std::string_view column_field = {}) &&;
@@ -58,6 +62,7 @@ class Catalog {
   void touch() { ++version_; }
 
   void add_system_table(SystemTable table);
+  const auto& system_tables() const { return system_tables_; }
   const SystemTable* find_system_table(std::string_view name) const;
   // The same for a name that may have a schema. Null too if a relation hides it.
   const SystemTable* find_system_table(const ast::QualifiedName& name) const;

@@ -116,6 +116,12 @@ Result<std::string> read_parameter(const Parameter& parameter, std::string_view 
 
 }  // namespace
 
+std::vector<std::string_view> SessionParameters::names() {
+  std::vector<std::string_view> names(kParameters.size());
+  std::ranges::transform(kParameters, names.begin(), &Parameter::name);
+  return names;
+}
+
 bool SessionParameters::exists(std::string_view name) { return find_parameter(name) != nullptr; }
 
 std::string_view SessionParameters::proper_name(std::string_view name) { return find_parameter(name)->name; }
@@ -142,13 +148,6 @@ std::string SessionParameters::shown(std::string_view name) const {
     if (count != 0 && count % length == 0) return concat(count / length, unit);
   }
   return std::string(get(name));
-}
-
-ValueRows SessionParameters::rows() const {
-  ValueRows rows;
-  for (const Parameter& known : kParameters)
-    rows.push_back({Value::text(known.name), Value::text(get(known.name))});
-  return rows;
 }
 
 Result<std::string> SessionParameters::set(std::string_view name, std::optional<std::string_view> value,

@@ -15,6 +15,7 @@ class SessionParameters {
   // Each hides those before it.
   enum class Level : uint8_t { kDefault, kSession, kTransaction };
 
+  static std::vector<std::string_view> names();
   static bool exists(std::string_view name);
   // In the case that PostgreSQL gives it.
   static std::string_view proper_name(std::string_view name);
@@ -24,8 +25,6 @@ class SessionParameters {
   int64_t millis(std::string_view name) const;
   // The same, but that a length of time has its unit.
   std::string shown(std::string_view name) const;
-  // A name and a value for each.
-  ValueRows rows() const;
 
   // Without a value, that of the level below holds again. Gives a notice, or "".
   Result<std::string> set(std::string_view name, std::optional<std::string_view> value, Level level);

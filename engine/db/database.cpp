@@ -1,6 +1,7 @@
 #include "db/database.h"
 
 #include "db/information_schema.h"
+#include "db/postgres_catalog.h"
 #include "db/procedure.h"
 #include "db/stored_catalog.h"
 #include "db/stored_job.h"
@@ -48,6 +49,7 @@ Database::Database(Host host, const DatabaseOptions& options)
   catalog_.add_system_table(query_log_.table());
   catalog_.add_system_table(view_refreshes_table(*this));
   add_timescale_catalog(catalog_, *this);
+  add_postgres_catalog(catalog_, *this);
   add_procedure_names(catalog_);
 }
 

@@ -73,6 +73,8 @@ class Database {
   Memory& view_memory() { return view_memory_; }
   ColumnStore& store() { return store_; }
   ZoneCache& zones() { return zones_; }
+  // Null without threads.
+  Sleeper* sleeper() const { return host_.sleeper.get(); }
   // Null if COPY may not touch files.
   UserFiles* files() const { return host_.files.get(); }
   // Null for a database in memory.

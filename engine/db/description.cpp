@@ -108,7 +108,8 @@ std::string command_of(const ast::Statement& statement, std::string_view text) {
         if constexpr (kIsAmong<Node, ast::Transaction>) return transaction_command(node);
         if (kIsAmong<Node, ast::Query>) return "SELECT";
         if (kIsAmong<Node, ast::Subscribe>) return "SUBSCRIBE";
-        if (kIsAmong<Node, ast::Insert, ast::Produce>) return "INSERT";
+        if (kIsAmong<Node, ast::Insert>) return "INSERT";
+        if (kIsAmong<Node, ast::Produce>) return "PRODUCE";
         if (kIsAmong<Node, ast::Update>) return "UPDATE";
         return kIsAmong<Node, ast::Delete> ? "DELETE" : "";
       },

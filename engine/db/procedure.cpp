@@ -8,10 +8,23 @@ namespace {
 
 using ast::ExprKind;
 
+Result<ValueRows> sleep_for(Execution& run, const Arguments& arguments) {
+  constexpr double kLongestNapSeconds = 0.01;
+  TRY_ASSIGN(const Value seconds, arguments.get("seconds", TypeId::kFloat64));
+  Sleeper* sleeper = run.database.sleeper();
+  if (sleeper == nullptr) return fail(ErrorCode::kUnsupported, "this host cannot sleep");
+  for (double left = seconds.as_real(); left > 0; left -= kLongestNapSeconds) {
+    TRY(check_interrupt(run.interrupt()));
+    sleeper->sleep(static_cast<int64_t>(std::min(left, kLongestNapSeconds) * 1e6));
+  }
+  return ValueRows{{Value::text("")}};
+}
+
 std::span<const Procedure> procedures() {
   static const std::vector<Procedure> known = [] {
     std::vector<Procedure> all = hypertable_procedures();
     std::ranges::move(job_procedures(), std::back_inserter(all));
+    all.push_back({"pg_sleep", "seconds", 1, std::nullopt, {{"", TypeId::kText}}, sleep_for});
     return all;
   }();
   return known;

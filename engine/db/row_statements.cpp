@@ -313,8 +313,10 @@ Status prepare_conflicts(Execution& run, const ast::Insert& statement) {
 }
 
 // Sets the run's fields.
-Result<std::vector<Expression>> bind_returning(Execution& run, const Scope& scope,
+Result<std::vector<Expression>> bind_returning(Execution& run, const Relation& table,
+                                               const std::optional<ast::Name>& table_alias,
                                                std::span<const ast::SelectItem> items) {
+  const Scope scope = scope_of(table, table_alias);
   const ExpressionBinder binder(run.binding, scope, {.name = "RETURNING"});
   std::vector<Expression> values;
   for (const auto& [expr, alias] : items) {
@@ -331,12 +333,13 @@ Result<std::vector<Expression>> bind_returning(Execution& run, const Scope& scop
     run.fields.push_back({alias ? alias->text : name, value.type});
     values.push_back(std::move(value));
   }
+  TRY(check_columns_read(run.binding, table, values));
   return values;
 }
 
-Status prepare_returning(Execution& run, const Scope& scope, std::span<const ast::SelectItem> items) {
-  TRY_ASSIGN(const std::vector<Expression> values, bind_returning(run, scope, items));
-  TRY(check_columns_read(run.binding, run.writer->table(), values));
+Status prepare_returning(Execution& run, const std::optional<ast::Name>& alias,
+                         std::span<const ast::SelectItem> items) {
+  TRY_ASSIGN(const std::vector<Expression> values, bind_returning(run, run.writer->table(), alias, items));
   run.returned.emplace(run.runtime, values);
   run.writer->set_observer([&run](const Batch& rows) { return run.returned->add(rows); });
   return {};
@@ -352,7 +355,7 @@ Status prepare_write(Execution& run, const Node& statement, const Bind& bind) {
   run.fields.clear();
   TRY_ASSIGN(Plan plan, bind(table));
   if (!statement.returning.empty()) {
-    Status bound = prepare_returning(run, scope_of(*table, statement.alias), statement.returning);
+    Status bound = prepare_returning(run, statement.alias, statement.returning);
     if constexpr (!std::is_same_v<Node, ast::Insert>) {
       if (!bound && statement.from && bound.error().code() == ErrorCode::kNotFound)
         return std::move(bound.error()).with_hint("RETURNING reads only the table that is changed");
@@ -458,21 +461,21 @@ Status describe_write(Execution& run, const ast::Insert& statement) {
   TRY(bind_insert(run.binding, *table, statement));
   if (ConflictRule rule; statement.on_conflict && !statement.on_conflict->assignments.empty())
     TRY(bind_conflict_update(run.binding, *table, statement, rule));
-  TRY(bind_returning(run, scope_of(*table, statement.alias), statement.returning));
+  TRY(bind_returning(run, *table, statement.alias, statement.returning));
   return {};
 }
 
 Status describe_write(Execution& run, const ast::Update& statement) {
   TRY_ASSIGN(const auto table, writable_table(run.database.catalog(), statement.table));
   TRY(bind_update(run.binding, table, statement));
-  TRY(bind_returning(run, scope_of(*table, statement.alias), statement.returning));
+  TRY(bind_returning(run, *table, statement.alias, statement.returning));
   return {};
 }
 
 Status describe_write(Execution& run, const ast::Delete& statement) {
   TRY_ASSIGN(const auto table, run.database.catalog().get(statement.table));
   TRY(bind_delete(run.binding, table, statement));
-  TRY(bind_returning(run, scope_of(*table, statement.alias), statement.returning));
+  TRY(bind_returning(run, *table, statement.alias, statement.returning));
   return {};
 }
 

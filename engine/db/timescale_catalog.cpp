@@ -335,13 +335,6 @@ void add_timescale_catalog(Catalog& catalog, const Database& database) {
     return sees_hypertable(access, catalog, row[0].as_integer());
   };
   catalog.add_system_table(std::move(watermarks));
-  catalog.add_system_table(SystemTable{
-      "pg_extension", {{"extname", kName}, {"extversion", kName}}, [] {
-        ValueRows rows;
-        for (const auto& [name, version] : kExtensions)
-          rows.push_back({Value::text(name), Value::text(version)});
-        return rows;
-      }}.shown_to_all());
   for (const std::string_view schema : {"_timescaledb_functions", "_timescaledb_internal"})
     add_watermark_functions(catalog, schema);
 }

@@ -9,6 +9,7 @@
 #include "plan/macros.h"
 #include "plan/named_expressions.h"
 #include "plan/pipe_fields.h"
+#include "plan/postgres_calls.h"
 #include "plan/row_values.h"
 #include "plan/stateful_binder.h"
 #include "plan/subqueries.h"
@@ -270,6 +271,9 @@ Result<Expression> ExpressionBinder::bind_alias(const ast::Expr& expr, const Exp
     case ExprKind::kInPeriod: return make_in_period(context_, std::move(arguments), span);
     case ExprKind::kBetween: return make_between(context_, std::move(arguments), span);
     case ExprKind::kCast:
+      if (const std::string_view macro = oid_conversion(expr, arguments[0]); !macro.empty())
+        return bind_function_call(*this, macro, std::move(arguments), span);
+      [[fallthrough]];
     case ExprKind::kTryCast: return bind_cast_expression(context_, expr, std::move(arguments[0]));
     case ExprKind::kNamedArgument:
       return fail(ErrorCode::kInvalid, "this function takes no named arguments").at(span);

@@ -1,6 +1,7 @@
 #include "plan/macros.h"
 
 #include "plan/conditionals.h"
+#include "plan/postgres_calls.h"
 #include "plan/rewriting.h"
 #include "sql/parser.h"
 
@@ -139,8 +140,10 @@ Result<Expression> bind_function_call(const ExpressionBinder& binder, std::strin
                                       std::vector<Expression> arguments, Span span) {
   BindContext& context = binder.context();
   if (name == "if" || name == "multiif") return bind_choice(context, name, std::move(arguments), span);
+  if (is_catalog_lookup(name)) return bind_catalog_lookup(context, name, std::move(arguments), span);
   std::vector<Macro> macros = is_pipe(context) ? pipe_macros(name) : ksql_macros(name, context.dialect);
   std::ranges::move(clickhouse_macros(name, context.dialect), std::back_inserter(macros));
+  std::ranges::move(postgres_macros(name), std::back_inserter(macros));
   for (const Macro& macro : macros) {
     if (fits_macro(macro, arguments)) return expand(binder, name, macro, std::move(arguments), span);
   }

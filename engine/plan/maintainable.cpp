@@ -1,5 +1,6 @@
 #include "plan/maintainable.h"
 
+#include "plan/postgres_calls.h"
 #include "plan/rewriting.h"
 #include "plan/uniqueness.h"
 
@@ -31,6 +32,9 @@ Status check_repeatable(const Expression& expression, bool may_read_clock) {
   if (const Expression* user =
           expression.find([](const Expression& node) { return node.name == "current_user"; }))
     return unmaintainable("current_user depends on who reads it", user->span);
+  if (const Expression* lookup =
+          expression.find([](const Expression& node) { return is_catalog_lookup(node.name); }))
+    return unmaintainable("pg_catalog depends on who reads it, and when", lookup->span);
   const Expression* varying = expression.find([&](const Expression& node) {
     return node.volatility == Volatility::kVolatile ||
            (node.volatility == Volatility::kStable && !may_read_clock);

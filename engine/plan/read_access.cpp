@@ -68,9 +68,17 @@ void vouch_for(Plan& plan) {
   std::ranges::for_each(plan.inputs, vouch_for);
 }
 
-Result<Plan> scan_system_table(const BindContext& context, const SystemTable& table, Span span) {
-  if (!context.checks_reads() || context.access->is_admin())
-    return Plan{SystemStep{table.rows, table.name}, {}, table.fields, {}};
+Result<Plan> scan_system_table(BindContext& context, const SystemTable& table, Span span) {
+  const bool sees_all = !context.checks_reads() || context.access->is_admin();
+  if (table.rows_for && (sees_all || !context.defines_view)) {
+    context.uses_parameter_values = true;
+    const auto rows = [rows_for = table.rows_for, access = sees_all ? nullptr : context.access,
+                       parameters = context.session_parameters != nullptr
+                                        ? *context.session_parameters
+                                        : SessionParameters()] { return rows_for(access, parameters); };
+    return Plan{SystemStep{rows, table.name}, {}, table.fields, {}};
+  }
+  if (sees_all) return Plan{SystemStep{table.rows, table.name}, {}, table.fields, {}};
   // A view would show its readers every row.
   if (!table.shows || context.defines_view)
     return context.access->denial(Permission::kSelect, table.name).at(span);

@@ -20,6 +20,6 @@ Status check_columns_read(const BindContext& context, const Relation& table,
 void vouch_for(Plan& plan);
 
 // Gives only the rows that the user may see.
-Result<Plan> scan_system_table(const BindContext& context, const SystemTable& table, Span span);
+Result<Plan> scan_system_table(BindContext& context, const SystemTable& table, Span span);
 
 }  // namespace freshet

@@ -248,9 +248,8 @@ void path(TokenStream& in, Expr& out) {
 
 }  // namespace
 
-// column_or_call := (CURRENT_TIMESTAMP | LOCALTIMESTAMP | CURRENT_DATE | CURRENT_USER | SESSION_USER) ['('
-// ')']
-//                   | path [call]
+// column_or_call := (CURRENT_TIMESTAMP | LOCALTIMESTAMP | CURRENT_DATE | CURRENT_SCHEMA | CURRENT_USER
+//                   | SESSION_USER) ['(' ')'] | path [call]
 void column_or_call(TokenStream& in, Expr& out) {
   if (in.accept("CURRENT_USER") || in.accept("SESSION_USER")) {
     out.kind = ExprKind::kCall;
@@ -258,9 +257,11 @@ void column_or_call(TokenStream& in, Expr& out) {
     in.accept("( )");
     return;
   }
-  if (in.at("CURRENT_TIMESTAMP") || in.at("LOCALTIMESTAMP") || in.at("CURRENT_DATE")) {
+  if (in.at("CURRENT_TIMESTAMP") || in.at("LOCALTIMESTAMP") || in.at("CURRENT_DATE") ||
+      in.at("CURRENT_SCHEMA")) {
     out.kind = ExprKind::kCall;
-    out.text = starts_phrase(in.take(), "CURRENT_DATE") ? "current_date" : "now";
+    out.text = fold_name(in.take().text);
+    if (out.text.ends_with("timestamp")) out.text = "now";
     in.accept("( )");
     return;
   }

@@ -313,8 +313,8 @@ FRESHET_API freshet_status freshet_declare_parameter(freshet_statement* statemen
                                                      const char* type, freshet_error** error);
 
 /* What the statement does, in the words of PostgreSQL's command tags: "SELECT", "INSERT", "CREATE TABLE",
- * "ROLLBACK". There are also "SUBSCRIBE", "ROLLBACK TO", and those that a server completes. It lives as long
- * as the statement. */
+ * "ROLLBACK". There are also "SUBSCRIBE", "ROLLBACK TO", "PRODUCE" for INSERT INTO TOPIC or INDEX, and those
+ * that a server completes. It lives as long as the statement. */
 FRESHET_API const char* freshet_statement_command(const freshet_statement* statement);
 
 /* Looks up the statement's names without running it, and gives two results without rows, for the caller to
