@@ -1,5 +1,5 @@
 # The folders, lowest first. Each may include only itself and those before it.
-set(layers base time column host sql function format storage catalog plan exec view db)
+set(layers base time column host sql function format storage catalog plan exec view db task)
 
 # Each storage/schema/NAME.fbs becomes "NAME_generated.h", for the storage layer and those above it.
 file(GLOB schemas CONFIGURE_DEPENDS storage/schema/*.fbs)

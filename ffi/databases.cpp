@@ -111,8 +111,9 @@ Result<std::shared_ptr<Database>> tick_in_background(std::shared_ptr<Database> d
                                    ticked);
 }
 
-Result<std::shared_ptr<Database>> open_undisposed(const freshet_options& options) {
-  TRY_ASSIGN(const DatabaseOptions settings, settings_of(options));
+Result<std::shared_ptr<Database>> open_undisposed(const freshet_options& options, PlanSplitter splitter) {
+  TRY_ASSIGN(DatabaseOptions settings, settings_of(options));
+  settings.splitter = std::move(splitter);
   TRY_ASSIGN(Host host, host_of(options));
   Result<std::shared_ptr<Database>> database = open_database(std::move(host), settings);
   if (!database && options.file_system == nullptr && database.error().code() != ErrorCode::kBusy)
@@ -121,10 +122,16 @@ Result<std::shared_ptr<Database>> open_undisposed(const freshet_options& options
   return tick_in_background(std::move(*database));
 }
 
-// Gives a handle that disposes of the options' context once it has let go of the database.
-Result<std::shared_ptr<Database>> open_with(const freshet_options* given) {
+void disconnect(freshet_connection* connection) {
+  connection->session->roll_back();
+  delete connection;
+}
+
+}  // namespace
+
+Result<std::shared_ptr<Database>> open_with(const freshet_options* given, PlanSplitter splitter) {
   TRY_ASSIGN(const freshet_options options, read_sized(given));
-  TRY_ASSIGN(std::shared_ptr<Database> database, open_undisposed(options));
+  TRY_ASSIGN(std::shared_ptr<Database> database, open_undisposed(options, std::move(splitter)));
   if (options.dispose == nullptr) return database;
   struct Disposing {
     std::shared_ptr<void> context;
@@ -135,12 +142,6 @@ Result<std::shared_ptr<Database>> open_with(const freshet_options* given) {
   return std::shared_ptr<Database>(owner, owner->database.get());
 }
 
-void disconnect(freshet_connection* connection) {
-  connection->session->roll_back();
-  delete connection;
-}
-
-}  // namespace
 }  // namespace freshet
 
 using freshet::is_unusable;

@@ -23,6 +23,9 @@ struct freshet_statement {
 
 namespace freshet {
 
+// Gives a handle that disposes of the options' context once it has let go of the database.
+Result<std::shared_ptr<Database>> open_with(const freshet_options* given, PlanSplitter splitter = {});
+
 // Hands the error to the caller, if wanted, and returns its status. Its span, moved by `offset`, is in `sql`.
 freshet_status report(const Error& error, freshet_error** out, std::string_view sql = {}, size_t offset = 0);
 freshet_status report(const Status& status, freshet_error** out);

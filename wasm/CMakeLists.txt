@@ -8,6 +8,8 @@ endif()
 set_source_files_properties(copying.c PROPERTIES COMPILE_OPTIONS "-mbulk-memory;-O2" SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(exports ${FRESHET_ABI_FUNCTIONS} freshet_js_open freshet_js_backup freshet_js_import freshet_js_tick malloc free)
+# Tasks are for hosts with a broker. What is not exported adds nothing to the download.
+list(FILTER exports EXCLUDE REGEX "^freshet_(task|topology)_")
 list(TRANSFORM exports PREPEND _)
 list(JOIN exports "," exports)
 

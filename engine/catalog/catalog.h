@@ -35,6 +35,12 @@ struct SystemTable {
 // The access is null if there is nobody to hide anything from.
 using SystemFunction = std::function<Result<ScalarFunction>(const Access*)>;
 
+struct Plan;
+class Catalog;
+
+// Fits the plan of a maintained view to a database that has only one partition of the rows.
+using PlanSplitter = std::function<Status(const Catalog& catalog, const Relation& output, Plan& plan)>;
+
 // The names in a database. The database's locks guard it.
 class Catalog {
  public:
@@ -73,6 +79,10 @@ class Catalog {
   // Null if none has the id.
   std::shared_ptr<Relation> find_hypertable(int64_t id) const;
   int32_t unused_hypertable_id() const;
+
+  // Empty unless the database is a task's. Its topics are then outside it, and the task says when to
+  // checkpoint.
+  PlanSplitter splitter;
 
  private:
   Relations relations_;

@@ -11,6 +11,14 @@ std::vector<size_t> StreamInfo::value_columns(std::span<const Field> fields) con
   return columns;
 }
 
+std::vector<size_t> StreamInfo::whole_key(std::span<const Field> fields) const {
+  std::vector<size_t> columns = key;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i].name == kWindowStart || fields[i].name == kWindowEnd) columns.push_back(i);
+  }
+  return columns;
+}
+
 std::optional<RowTtl> StreamInfo::ttl(size_t columns) const {
   if (retention == 0 || (role != Role::kStream && role != Role::kInlet && role != Role::kTopic) ||
       !query_id.empty())

@@ -61,6 +61,8 @@ struct StreamInfo {
   bool is_listed() const { return role <= Role::kTable; }
   // The columns of the record's value.
   std::vector<size_t> value_columns(std::span<const Field> fields) const;
+  // With its bounds, if it has windows.
+  std::vector<size_t> whole_key(std::span<const Field> fields) const;
   std::optional<RowTtl> ttl(size_t columns) const;
 };
 

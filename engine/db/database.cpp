@@ -51,6 +51,7 @@ Database::Database(Host host, const DatabaseOptions& options)
   add_timescale_catalog(catalog_, *this);
   add_postgres_catalog(catalog_, *this);
   add_procedure_names(catalog_);
+  catalog_.splitter = options.splitter;
 }
 
 Database::~Database() { housekeeper_.before_close(); }

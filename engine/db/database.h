@@ -30,6 +30,7 @@ struct DatabaseOptions {
   // The rest is for a host with a directory.
   Durability durability;
   bool must_exist = false;
+  PlanSplitter splitter;
 };
 
 // Of something that no statement asked for.
@@ -107,6 +108,8 @@ class Database {
   Scheduler& scheduler() { return scheduler_; }
   FeedSet& feeds() { return feeds_; }
   Topics& topics() { return topics_; }
+  // It is shown each wave, once that is published.
+  void set_observer(std::function<void(const Wave&)> observer) { observer_ = std::move(observer); }
   WriterSeat& writer_seat() { return writer_seat_; }
   bool has_writing_transaction() const { return writer_seat_.is_taken(); }
   Status set_clock(int64_t time);
@@ -235,6 +238,7 @@ class Database {
   FeedSet feeds_{*this, views_};
   // The one under way.
   Wave wave_;
+  std::function<void(const Wave&)> observer_;
   std::vector<Notice> notices_;
   Scheduler scheduler_{*this};
   Topics topics_{*this};

@@ -58,6 +58,7 @@ void Database::publish_wave(const View* driven) {
 
 void Database::end_wave() {
   if (!feeds_.empty()) feeds_.deliver(wave_);
+  if (observer_) observer_(wave_);
   wave_.entries.clear();
   wave_.in_place = false;
 }

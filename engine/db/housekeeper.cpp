@@ -217,6 +217,7 @@ Status Housekeeper::flush_views(int64_t now) {
 }
 
 bool Housekeeper::is_checkpoint_due() const {
+  if (database_.catalog().splitter) return false;
   const Directory& directory = *database_.directory();
   return wants_checkpoint_ || freed_rows_ >= kNotableFreedRows || seeded_rows_ >= kMostUnsavedSeedRows ||
          (directory.has_commits() &&

@@ -64,7 +64,9 @@ class Replay {
     if (record.kind() == stored::RecordKind::Clock || record.kind() == stored::RecordKind::Retention)
       return take_tick(record, table.get());
     if (table && table->rollup) return take_buckets(record, *table);
-    if (!table || table->kind != ast::ObjectKind::kTable ||
+    // A task lets go of the records that a query has given.
+    const bool is_trimmed = table && table->stream && record.kind() == stored::RecordKind::Expiry;
+    if (!table || (table->kind != ast::ObjectKind::kTable && !is_trimmed) ||
         (!record.first() && edits_.empty() && jobs_.empty()))
       return journal_.damaged();
     if (record.kind() == stored::RecordKind::Rows) return take_rows(record, *table);

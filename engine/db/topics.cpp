@@ -213,6 +213,7 @@ void Topics::refresh() {
 
 int64_t Topics::next_arrival() {
   refresh();
+  if (held_arrival_) return last_arrival_ = std::max(last_arrival_, *held_arrival_);
   return last_arrival_ = std::min(std::max(last_arrival_ + 1, database_.now()), kMaxTimestamp);
 }
 
@@ -233,7 +234,7 @@ bool Topics::has_work(const Topic& topic) const {
 // The queries form no cycle, so this ends.
 Status Topics::pump() {
   refresh();
-  if (database_.has_writing_transaction()) return {};
+  if (database_.has_writing_transaction() || database_.catalog().splitter) return {};
   std::optional<Session> own;
   const auto session = [&]() -> Session& {
     return own ? *own : own.emplace(std::shared_ptr<Database>(std::shared_ptr<Database>(), &database_));

@@ -25,6 +25,8 @@ class Topics {
 
   // Later than that of any record so far.
   int64_t next_arrival();
+  // While there is one, all records arrive together, and no earlier than that.
+  void hold_arrival(std::optional<int64_t> arrival) { held_arrival_ = arrival; }
   // Moves all that is waiting for an open topic, or for the stream of a persistent INSERT.
   Status pump();
   // Opens the topic, if there are rows to send, and brings it and its readers up to date.
@@ -50,6 +52,7 @@ class Topics {
 
   Database& database_;
   int64_t last_arrival_ = 0;
+  std::optional<int64_t> held_arrival_;
   uint64_t catalog_version_ = 0;  // of the rest
   std::map<std::string, Topic, std::less<>> topics_;
   std::vector<Member> inserts_;

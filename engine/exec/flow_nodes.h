@@ -7,6 +7,13 @@ namespace freshet {
 
 using FlowPtr = std::unique_ptr<Flow>;
 
+// Makes the flow of an ExchangeStep.
+class Exchange {
+ public:
+  virtual ~Exchange() = default;
+  virtual FlowPtr make_flow(FlowContext& context, Flow& input, Flow& inbox) const = 0;
+};
+
 std::unique_ptr<Stored> make_source(size_t index, const RowShape& shape);
 // Holds a writer's output.
 std::unique_ptr<Stored> make_holder(FlowContext& context, Writer& writer);

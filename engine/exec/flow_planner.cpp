@@ -171,6 +171,12 @@ Result<FlowPlanner::Stream> FlowPlanner::stream(const Plan& plan, std::optional<
     rows.in_arrival_order = false;
     return add(rows, make_unnest_flow(context_, *rows.flow, unnest->array), {});
   }
+  if (const auto* step = plan.as<ExchangeStep>()) {
+    TRY_ASSIGN(rows, stream(plan.inputs[0]));
+    TRY_ASSIGN(const Stream inbox, stream(plan.inputs[1]));
+    rows.in_arrival_order = false;
+    return add(rows, step->exchange->make_flow(context_, *rows.flow, *inbox.flow), "exchange");
+  }
   // The order of rows counts only under a limit or a window, which look for their sort themselves.
   if (plan.as<SortStep>() != nullptr) return stream(plan.inputs[0], limit);
   if (plan.as<FilterStep>() != nullptr) return stream_filter(plan);

@@ -285,6 +285,7 @@ struct StepWriter {
     return "Append";
   }
 
+  std::string operator()(const ExchangeStep& /*step*/) const { return "Repartition"; }
   std::string operator()(const FillStep& /*step*/) const { return "Fill missing buckets"; }
 };
 

@@ -236,10 +236,19 @@ struct AppendStep {
   bool counts = false;
 };
 
+class Exchange;
+
+// In a task: sends the rows of its first input to the tasks that have their keys, and gives those that have
+// come in its second.
+struct ExchangeStep {
+  std::shared_ptr<const Exchange> exchange;
+};
+
 struct Plan {
-  using Step = std::variant<ScanStep, ValuesStep, SeriesStep, SystemStep, FilterStep, ProjectStep, GroupStep,
-                            WindowStep, SortStep, LimitStep, TopStep, JoinStep, UnionStep, FillStep,
-                            UnnestStep, StreamGroupStep, StreamJoinStep, ChangeRecordsStep, AppendStep>;
+  using Step =
+      std::variant<ScanStep, ValuesStep, SeriesStep, SystemStep, FilterStep, ProjectStep, GroupStep,
+                   WindowStep, SortStep, LimitStep, TopStep, JoinStep, UnionStep, FillStep, UnnestStep,
+                   StreamGroupStep, StreamJoinStep, ChangeRecordsStep, AppendStep, ExchangeStep>;
 
   Step step;
   std::vector<Plan> inputs;

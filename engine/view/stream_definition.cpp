@@ -12,15 +12,6 @@ namespace {
 
 using Role = StreamInfo::Role;
 
-// With its bounds, if it has windows.
-std::vector<size_t> whole_key(const StreamInfo& info, std::span<const Field> fields) {
-  std::vector<size_t> key = info.key;
-  for (size_t i = 0; i < fields.size(); ++i) {
-    if (fields[i].name == kWindowStart || fields[i].name == kWindowEnd) key.push_back(i);
-  }
-  return key;
-}
-
 Plan latest_records(const std::shared_ptr<Relation>& records) {
   Plan plan = Plan::scan(records);
   const size_t width = plan.fields.size();
@@ -39,7 +30,7 @@ Result<Plan> changes_of(BindContext& context, StreamInfo& info) {
   info.role = Role::kChanges;
   info.subject = table->name;
   info.query_id.clear();
-  Plan plan = Plan::over(Plan::scan(table), ChangeRecordsStep{whole_key(info, table->fields)});
+  Plan plan = Plan::over(Plan::scan(table), ChangeRecordsStep{info.whole_key(table->fields)});
   plan.fields.pop_back();
   add_record_tail(plan.fields);
   return Plan::over(std::move(plan), AppendStep{.counts = true});
@@ -168,16 +159,16 @@ Status plan_stream_view(BindContext& context, ViewDefinition& view, ColumnStore&
   StreamInfo info = *output.stream;
   TRY_ASSIGN(Plan plan, bind_stream_view(context, view, info, store));
   view.reads = context.relations_read;
+  output.stream = std::make_shared<const StreamInfo>(info);
   TRY(plan_stream(context, view, std::move(plan), store));
   output.keys.clear();
   if (info.role == Role::kTable && !info.key.empty()) {
     UniqueKey& key =
-        output.keys.emplace_back(UniqueKey{whole_key(info, output.fields), true, output.name + "_pkey"});
+        output.keys.emplace_back(UniqueKey{info.whole_key(output.fields), true, output.name + "_pkey"});
     if (std::ranges::count(key.columns, output.time_column) == 0 &&
         info.window == ast::StreamWindow::Kind::kNone)
       key.index = std::make_shared<KeyIndex>(store.memory(), output.time_column.has_value());
   }
-  output.stream = std::make_shared<const StreamInfo>(std::move(info));
   return {};
 }
 

@@ -127,6 +127,7 @@ void settle_pipe_retention(BindContext& context, ViewDefinition& view, const Pla
 Status adopt_plan(BindContext& context, ViewDefinition& view, Plan plan, ColumnStore& store) {
   Relation& output = *view.output;
   lower_for_maintenance(plan);
+  if (context.catalog.splitter) TRY(context.catalog.splitter(context.catalog, output, plan));
   view.sources.clear();
   list_sources(plan, view.sources);
   TRY_ASSIGN(const auto trial, Dataflow::plan(context.runtime.memory, store, plan, view.sources,

@@ -569,6 +569,80 @@ FRESHET_API freshet_status freshet_produce(freshet_connection* connection, const
 FRESHET_API freshet_status freshet_consume(freshet_connection* connection, const char* topic, uint64_t offset,
                                            uint64_t limit, freshet_result** result, freshet_error** error);
 
+/* ---- Pipelines over the topics of a broker ---- */
+
+/* A topology is a script of definitions, planned to run as one task for each partition of its topics. A task
+ * is a database that is given records and gives records. The host moves them, and must store a step's output,
+ * the offsets of its input and the task's files together or not at all. WebAssembly lacks these functions. */
+typedef struct freshet_topology freshet_topology;
+typedef struct freshet_task freshet_task;
+
+#define FRESHET_TOPIC_READ 1U
+#define FRESHET_TOPIC_WRITTEN 2U
+/* Only the last record of each key counts. */
+#define FRESHET_TOPIC_COMPACTED 4U
+/* Its name is only a word, of which the host makes one that is this pipeline's alone. */
+#define FRESHET_TOPIC_OWN 8U
+
+/* More members may be added at the end. */
+typedef struct freshet_topic {
+  const char* name;
+  uint32_t flags;
+  /* What the script asks for; 0 where it says nothing. */
+  uint32_t partitions;
+  uint32_t replicas;
+  int64_t retention_ms;
+} freshet_topic;
+
+typedef struct freshet_task_record {
+  freshet_record record;
+  /* Of an input record, for the error table. */
+  int64_t offset;
+  /* As freshet_topology_topic() counts them. */
+  uint32_t topic;
+  /* Of an output record: where Kafka's Java client would put it, or -1 if it has no key. */
+  int32_t partition;
+} freshet_task_record;
+
+/* FRESHET_UNSUPPORTED gives the reason that a statement cannot be distributed. */
+FRESHET_API freshet_status freshet_topology_plan(const char* script, size_t length,
+                                                 freshet_topology** topology, freshet_error** error);
+FRESHET_API void freshet_topology_close(freshet_topology* topology);
+/* NULL past the last, counting from 0. It lives as long as the topology. */
+FRESHET_API const freshet_topic* freshet_topology_topic(const freshet_topology* topology, size_t index);
+/* Like freshet_next_notice(), for the script and for all of its tasks. */
+FRESHET_API const char* freshet_topology_next_notice(freshet_topology* topology);
+/* Says how many partitions each topic has, once and before any task opens. There are as many tasks as the
+ * most that a topic which is read has, and the pipeline's own topics need just so many. FRESHET_INVALID if
+ * the two sides of a join differ. */
+FRESHET_API freshet_status freshet_topology_set_partitions(freshet_topology* topology, const uint32_t* counts,
+                                                           size_t count, freshet_error** error);
+/* Gives another database a read-only table for each table and view of the script, unless it has that already,
+ * and takes out what a partition's task has shown there, or any task if `partition` is negative. That task
+ * must be closed. The connection is an administrator's, as for freshet_task_show(). */
+FRESHET_API freshet_status freshet_topology_withdraw(freshet_topology* topology, int32_t partition,
+                                                     freshet_connection* connection, freshet_error** error);
+
+/* Opens a partition's database, and runs the script if that is new. FRESHET_INVALID if it was made by another
+ * script, or for other numbers of partitions. A topology and its tasks are for one thread at a time. */
+FRESHET_API freshet_status freshet_task_open(freshet_topology* topology, uint32_t partition,
+                                             const freshet_options* options, freshet_task** task,
+                                             freshet_error** error);
+FRESHET_API void freshet_task_close(freshet_task* task);
+/* Takes records of the task's partition of the topics that are read, each topic's in order, and does the work
+ * that is due. The files then hold what a next step needs. `output` is valid until that step. After a
+ * failure, as when a view has stopped, the task can only be closed, and its files are of no use. */
+FRESHET_API freshet_status freshet_task_step(freshet_task* task, const freshet_task_record* input,
+                                             size_t count, const freshet_task_record** output,
+                                             size_t* output_count, freshet_error** error);
+
+#define FRESHET_SHOW_ROWS 1U
+/* Adds the records that the task has skipped since the last call to another database's freshet_record_errors.
+ * With FRESHET_SHOW_ROWS, the same commit brings the task's rows up to date in the tables that
+ * freshet_topology_withdraw() has made there. A failure leaves the task as it was. */
+FRESHET_API freshet_status freshet_task_show(freshet_task* task, uint32_t flags,
+                                             freshet_connection* connection, freshet_error** error);
+
 /* ---- Log events ---- */
 
 typedef struct freshet_log_event {

@@ -190,6 +190,36 @@ MEMBER(freshet_record, value_length);
 MEMBER(freshet_record, timestamp);
 FIXED(freshet_record);
 
+struct known_freshet_topic {
+  const char* name;
+  uint32_t flags;
+  uint32_t partitions;
+  uint32_t replicas;
+  int64_t retention_ms;
+};
+MEMBER(freshet_topic, name);
+MEMBER(freshet_topic, flags);
+MEMBER(freshet_topic, partitions);
+MEMBER(freshet_topic, replicas);
+MEMBER(freshet_topic, retention_ms);
+VALUE(FRESHET_TOPIC_READ, 1);
+VALUE(FRESHET_TOPIC_WRITTEN, 2);
+VALUE(FRESHET_TOPIC_COMPACTED, 4);
+VALUE(FRESHET_TOPIC_OWN, 8);
+
+struct known_freshet_task_record {
+  freshet_record record;
+  int64_t offset;
+  uint32_t topic;
+  int32_t partition;
+};
+MEMBER(freshet_task_record, record);
+MEMBER(freshet_task_record, offset);
+MEMBER(freshet_task_record, topic);
+MEMBER(freshet_task_record, partition);
+FIXED(freshet_task_record);
+VALUE(FRESHET_SHOW_ROWS, 1);
+
 struct known_freshet_log_event {
   const char* text;
   size_t length;
@@ -316,6 +346,21 @@ FUNCTION(freshet_status, freshet_produce,
          (freshet_connection*, const char*, const freshet_record*, size_t, freshet_error**));
 FUNCTION(freshet_status, freshet_consume,
          (freshet_connection*, const char*, uint64_t, uint64_t, freshet_result**, freshet_error**));
+FUNCTION(freshet_status, freshet_topology_plan, (const char*, size_t, freshet_topology**, freshet_error**));
+FUNCTION(void, freshet_topology_close, (freshet_topology*));
+FUNCTION(const freshet_topic*, freshet_topology_topic, (const freshet_topology*, size_t));
+FUNCTION(const char*, freshet_topology_next_notice, (freshet_topology*));
+FUNCTION(freshet_status, freshet_topology_set_partitions,
+         (freshet_topology*, const uint32_t*, size_t, freshet_error**));
+FUNCTION(freshet_status, freshet_topology_withdraw,
+         (freshet_topology*, int32_t, freshet_connection*, freshet_error**));
+FUNCTION(freshet_status, freshet_task_open,
+         (freshet_topology*, uint32_t, const freshet_options*, freshet_task**, freshet_error**));
+FUNCTION(void, freshet_task_close, (freshet_task*));
+FUNCTION(freshet_status, freshet_task_step,
+         (freshet_task*, const freshet_task_record*, size_t, const freshet_task_record**, size_t*,
+          freshet_error**));
+FUNCTION(freshet_status, freshet_task_show, (freshet_task*, uint32_t, freshet_connection*, freshet_error**));
 FUNCTION(freshet_status, freshet_ingest,
          (freshet_connection*, const char*, const freshet_log_event*, size_t, freshet_error**));
 FUNCTION(freshet_status, freshet_append_arrow,
