@@ -4,6 +4,7 @@ project(freshet VERSION 0.1.0 DESCRIPTION "An embeddable SQL engine whose views 
 
 option(FRESHET_BUILD_CLI "Build the freshet program" ${PROJECT_IS_TOP_LEVEL})
 option(FRESHET_BUILD_SERVER "Give the program its server, and --server (needs Linux)" ${LINUX})
+option(FRESHET_BUILD_KAFKA "Let the program run pipelines over Kafka (needs librdkafka)" ${LINUX})
 option(FRESHET_BUILD_TESTS "Build the test suites" ${PROJECT_IS_TOP_LEVEL})
 option(FRESHET_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(FRESHET_FUZZ "Build the libFuzzer targets (needs clang)" OFF)

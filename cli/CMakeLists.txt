@@ -2,7 +2,8 @@ freshet_find(cli11 HEADER CLI/CLI.hpp PACKAGE libcli11-dev)
 freshet_find(libedit HEADER histedit.h LIBRARY edit PACKAGE libedit-dev)
 
 # What the commands and the server share.
-set(base_sources database.cpp display.cpp failure.cpp formats.cpp io.cpp lines.cpp source.cpp table_format.cpp)
+set(base_sources database.cpp display.cpp failure.cpp formats.cpp io.cpp lines.cpp source.cpp
+                 stop_signals.cpp table_format.cpp)
 add_library(freshet_cli_base STATIC ${base_sources})
 target_compile_definitions(freshet_cli_base PUBLIC _FILE_OFFSET_BITS=64)
 target_include_directories(freshet_cli_base PUBLIC .)
@@ -19,4 +20,7 @@ install(TARGETS freshet_cli)
 
 if(FRESHET_BUILD_SERVER)
   add_subdirectory(server)
+endif()
+if(FRESHET_BUILD_KAFKA)
+  add_subdirectory(kafka)
 endif()

@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "failure.h"
 #include "io.h"
+#include "kafka/commands.h"
 #include "logs.h"
 #include "script.h"
 #include "server/serve.h"
@@ -33,6 +34,12 @@ int serve([[maybe_unused]] const Options& options) {
 
 int run(const Options& options) {
   if (options.command == Command::kServe) return serve(options);
+#ifdef FRESHET_WITH_KAFKA
+  if (options.command == Command::kKafka) {
+    run_kafka(options);
+    return EXIT_SUCCESS;
+  }
+#endif
   Session session(options);
   int status = EXIT_SUCCESS;
   try {
@@ -49,7 +56,8 @@ int run(const Options& options) {
       case Command::kIngest: run_ingest(session, options.logs); break;
       case Command::kQuery: run_query(session, options.logs); break;
       case Command::kView: run_view_command(session, options.logs); break;
-      case Command::kServe: break;
+      case Command::kServe:
+      case Command::kKafka: break;
       case Command::kDemo: run_demo(session); break;
       case Command::kCheck: run_check(session); break;
       case Command::kBackup: run_backup(session, options.backup_target); break;

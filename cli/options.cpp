@@ -36,9 +36,10 @@ CLI::Option* add_size_option(CLI::App& app, const std::string& name, uint64_t& s
 void add_time_option(CLI::App& app, const std::string& name, std::chrono::milliseconds& time,
                      const std::string& help) {
   const std::map<std::string, double> milliseconds = {{"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}};
+  const std::string usual =
+      time.count() < 1000 ? std::to_string(time.count()) + "ms" : std::to_string(time.count() / 1000) + "s";
   const auto store = [&time](double count) { time = std::chrono::milliseconds(static_cast<int64_t>(count)); };
-  app.add_option_function<double>(name, store,
-                                  help + "; " + std::to_string(time.count() / 1000) + "s by default")
+  app.add_option_function<double>(name, store, help + "; " + usual + " by default")
       ->transform(CLI::AsNumberWithUnit(milliseconds, CLI::AsNumberWithUnit::UNIT_REQUIRED))
       ->check(CLI::Range(1.0, 2e9))
       ->option_text("TIME");
@@ -192,6 +193,37 @@ CLI::App* add_serve_command(CLI::App& app, ServerSettings& settings) {
   return command;
 }
 
+CLI::App* add_kafka_options(CLI::App* command, KafkaSettings& settings) {
+  const auto add = [&](const std::string& name, auto& value, const std::string& text,
+                       const std::string& help) {
+    return command->add_option(name, value, help)->option_text(text);
+  };
+  add("--brokers", settings.brokers, "HOST:PORT,...",
+      "The Kafka cluster on whose topics the script of -f runs");
+  add("--group", settings.group, "NAME", "Workers with one group share the work; by default freshet-SINK");
+  add("--kafka-config", settings.properties_file, "FILE",
+      "Lines of key=value for librdkafka, as for SASL and TLS");
+  add("-X,--kafka-property", settings.properties, "KEY=VALUE", "One more of those")->allow_extra_args(false);
+  add_time_option(*command, "--commit-interval", settings.commit_interval, "Between Kafka transactions");
+  return command;
+}
+
+// Its script is not run as the others are.
+void take_pipeline(Options& options) {
+  KafkaSettings& kafka = options.kafka;
+  options.runs_pipeline = options.command == Command::kKafka || !kafka.brokers.empty() ||
+                          !kafka.properties_file.empty() || !kafka.properties.empty() || !kafka.group.empty();
+  if (!options.runs_pipeline) return;
+#ifndef FRESHET_WITH_KAFKA
+  throw Failure("this build has no Kafka client", "configure it with -DFRESHET_BUILD_KAFKA=ON");
+#endif
+  if (options.scripts.size() != 1) throw Failure("a pipeline needs one script, from -f or -c", kUsageHint);
+  if (!options.db) throw Failure("a pipeline needs --db DIR", kUsageHint);
+  if (options.now) throw Failure("a pipeline runs by the real clock, so it takes no --now", kUsageHint);
+  (options.scripts[0].is_path ? kafka.script_path : kafka.script) = options.scripts[0].text;
+  options.scripts.clear();
+}
+
 // Adds an option whose values, with those of others like it, are listed in the order given.
 void add_script_option(CLI::App& app, Options& options, bool is_path) {
   const auto add = [&options, is_path](const std::string& text) {
@@ -235,7 +267,11 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
       {add_ingest_command(app, options.logs), Command::kIngest, true},
       {add_query_command(app, options.logs), Command::kQuery, true},
       {add_view_command(app, options.logs), Command::kView, true},
-      {add_serve_command(app, options.server), Command::kServe, false},
+      {add_kafka_options(add_serve_command(app, options.server), options.kafka), Command::kServe, false},
+      {add_kafka_options(
+           app.add_subcommand("kafka", "Run the script of -f over Kafka's topics, exactly once"),
+           options.kafka),
+       Command::kKafka, true},
   };
   try {
     app.parse(argc, argv);
@@ -251,6 +287,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     options.command = subcommand.command;
     if (subcommand.needs_db && !options.db) throw Failure("this command needs --db DIR", kUsageHint);
   }
+  take_pipeline(options);
   if (options.command != Command::kSql && !options.scripts.empty()) {
     throw Failure("-c and -f cannot be used with a command", kUsageHint);
   }

@@ -8,6 +8,7 @@
 
 #include "formats.h"
 #include "freshet.h"
+#include "kafka/settings.h"
 #include "server/settings.h"
 
 namespace freshet::cli {
@@ -24,6 +25,7 @@ enum class Command {
   kIngest,
   kQuery,
   kServe,
+  kKafka,
   kView
 };
 
@@ -82,6 +84,9 @@ struct Options {
   TopicOptions topic;
   LogOptions logs;
   ServerSettings server;
+  // For kafka, and for serve with a script.
+  bool runs_pipeline = false;
+  KafkaSettings kafka;
   std::string backup_target;
 };
 

@@ -5,7 +5,7 @@
 CORE_PACKAGES=(cmake:cmake ninja:ninja-build ccache:ccache tzdata libexpected-dev libfast-float-dev libfmt-dev
   libxxhash-dev rapidjson-dev libflatbuffers-dev flatc:flatbuffers-compiler)
 BUILD_PACKAGES=("${CORE_PACKAGES[@]}" c++:g++ libutf8proc-dev libcli11-dev libedit-dev libcpp-httplib-dev
-  libssl-dev pkg-config:pkg-config)
+  libssl-dev librdkafka-dev pkg-config:pkg-config)
 TEST_PACKAGES=(python3:python3 openssl:openssl curl:curl doctest-dev libcmocka-dev libsqlite3-dev)
 FUZZ_PACKAGES=(clang-19:clang-19 libclang-rt-19-dev)
 LINT_PACKAGES=("${FUZZ_PACKAGES[@]}" clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19
@@ -111,6 +111,18 @@ need_python_tool() {
   python3 -m venv --clear "$home"
   "$home/bin/python" -m pip install --quiet --disable-pip-version-check "$@" >&2 || die "could not install $* with pip"
   echo "$*" >"$home/installed"
+}
+
+# The jars of Kafka's broker, its tools and Kafka Streams, in .tools/kafka.
+need_kafka() {
+  need python3:python3 openssl:openssl javac:default-jdk-headless
+  if cmp --quiet tests/kafka/pom.xml .tools/kafka/pom.xml; then return; fi
+  need mvn:maven
+  say "fetching Kafka into .tools/"
+  rm -rf .tools/kafka
+  mvn --quiet --batch-mode --file tests/kafka/pom.xml "-DoutputDirectory=$PWD/.tools/kafka" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies >&2 || die "could not fetch Kafka with Maven"
+  cp tests/kafka/pom.xml .tools/kafka/
 }
 
 # need_node_packages FOLDER

@@ -1,14 +1,13 @@
 #include "server/serve.h"
 
-#include <sys/resource.h>
-
-#include <csignal>
 #include <cstdlib>
 
 #include "database.h"
 #include "io.h"
+#include "kafka/commands.h"
 #include "server/listener.h"
 #include "server/postgres/service.h"
+#include "stop_signals.h"
 
 namespace freshet::cli {
 namespace {
@@ -17,25 +16,6 @@ using Services = std::vector<std::unique_ptr<Service>>;
 
 // For interrupted statements to tell their clients why.
 constexpr std::chrono::seconds kTimeToApologise{1};
-
-// Threads inherit the mask, so this comes before any starts.
-sigset_t block_stop_signals() {
-  std::signal(SIGPIPE, SIG_IGN);
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return signals;
-}
-
-// Clients must not use up the descriptors that the database needs for its files.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 std::optional<std::string> given_admin_password(const ServerSettings& settings) {
   if (!settings.admin_password_file.empty()) return read_password(settings.admin_password_file);
@@ -79,20 +59,21 @@ void shut_down(Server& server, const Services& services) {
 }  // namespace
 
 void run_server(const Options& options) {
-  const sigset_t stop_signals = block_stop_signals();
+  const StopSignals stop_signals;
   raise_descriptor_limit();
   const Database db = open_database(options);
   const Connection admin = connect(db.get());
   Server server(db.get(), options.server);
   secure_admin(server, admin.get());
-  const Services services = make_services(server);
+  Services services = make_services(server);
+#ifdef FRESHET_WITH_KAFKA
+  // It is the last, as stopping it throws if it has failed.
+  if (options.runs_pipeline) services.push_back(make_pipeline_service(server, options));
+#endif
   for (const auto& service : services) service->start();
   write_message("ready\n");
 
-  int received = 0;
-  sigwait(&stop_signals, &received);
-  // A second signal ends the program at once, which the log makes safe.
-  pthread_sigmask(SIG_UNBLOCK, &stop_signals, nullptr);
+  stop_signals.wait();
   write_message("draining\n");
   shut_down(server, services);
   call(freshet_execute, admin.get(), "CHECKPOINT", FRESHET_TERMINATED);

@@ -1,0 +1,382 @@
+"""Workers against a real broker, with Kafka's console producer and consumer as the outside client."""
+
+import csv
+import json
+import random
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+import urllib.error
+import urllib.request
+from base64 import b64encode
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from cluster import PASSWORD, PATIENCE_SECONDS, PROGRAM, USER, Broker, Process
+from serving import Server, make_certificate
+
+START = 1_767_225_600_000
+QUICK_FAILOVER = ["-X", "session.timeout.ms=3000", "-X", "heartbeat.interval.ms=300",
+                  "-X", "transaction.timeout.ms=8000", "-X", "reconnect.backoff.max.ms=500"]
+SCRIPT = """
+CREATE STREAM clicks (who VARCHAR KEY, id INT, page VARCHAR, n INT, t BIGINT)
+  WITH (KAFKA_TOPIC='clicks', VALUE_FORMAT='JSON', TIMESTAMP='t');
+CREATE TABLE pages (page VARCHAR PRIMARY KEY, section VARCHAR) WITH (KAFKA_TOPIC='pages', VALUE_FORMAT='JSON');
+CREATE STREAM enriched AS SELECT c.page, c.id, p.section FROM clicks c LEFT JOIN pages p ON c.page = p.page;
+CREATE TABLE per_minute AS SELECT who, COUNT(*) c, SUM(n) s FROM clicks
+  WINDOW TUMBLING (SIZE 1 MINUTE) GROUP BY who;
+CREATE TABLE per_section AS SELECT section, COUNT(*) c FROM enriched GROUP BY section;
+CREATE TABLE odd AS SELECT who, COUNT(*) c FROM clicks GROUP BY who HAVING COUNT(*) % 2 = 1;
+"""
+
+
+def setUpModule():
+    global broker, home, certificate
+    folder = tempfile.TemporaryDirectory()
+    unittest.addModuleCleanup(folder.cleanup)
+    home = Path(folder.name)
+    certificate, key = make_certificate(home)
+    (home / "broker.pem").write_text(key.read_text() + certificate.read_text())
+    broker = Broker(home, home / "broker.pem")
+    unittest.addModuleCleanup(broker.kill)
+
+
+def freshet(*arguments, text=None):
+    return subprocess.run([PROGRAM, *map(str, arguments)], input=text, capture_output=True, text=True,
+                          timeout=PATIENCE_SECONDS)
+
+
+def select(database, sql):
+    return json.loads(freshet("--db", database, "--format", "json", "-c", sql).stdout)
+
+
+def producing(topic):
+    return broker.command("ConsoleProducer", "--topic", topic, "--property", "parse.key=true")
+
+
+def produce(topic, lines):
+    subprocess.run(producing(topic), input="".join(lines), text=True, check=True)
+
+
+class Reader(Process):
+    """Kafka's console consumer, which sees only what is committed."""
+
+    def __init__(self, pattern):
+        properties = [f"print.{part}=true" for part in ("timestamp", "partition", "key")]
+        properties.append("key.deserializer=org.apache.kafka.common.serialization.BytesDeserializer")
+        super().__init__(broker.command(
+            "consumer.ConsoleConsumer", "--include", pattern, "--from-beginning",
+            "--isolation-level", "read_committed", "--consumer-property", "metadata.max.age.ms=1000",
+            *(word for each in properties for word in ("--property", each))))
+
+    def records(self):
+        """Each is a time, a partition, a key and a value."""
+        found = (re.fullmatch(r"CreateTime:(\d+)\tPartition:(\d+)\t(.*)\t(.*)", line) for line in self.lines[:])
+        return [(int(match[1]), int(match[2]), match[3].encode().decode("unicode_escape").encode("latin-1"),
+                 json.loads(match[4])) for match in found if match]
+
+
+class Case(unittest.TestCase):
+    maxDiff = 2000
+
+    def setUp(self):
+        self.folder = home / self.id()
+        self.folder.mkdir()
+        self.script = self.folder / "pipeline.sql"
+        self.workers = []
+
+    def keep(self, process):
+        self.addCleanup(process.kill)
+        return process
+
+    def start(self, name, *arguments):
+        self.workers.append(self.keep(broker.worker(self.script, self.folder / name, *QUICK_FAILOVER, *arguments)))
+        return self.workers[-1]
+
+    def refusal(self, name, *arguments):
+        worker = self.start(name, *arguments)
+        self.assertEqual(worker.wait(), 1, worker.lines)
+        return "\n".join(worker.lines)
+
+    def assert_soon(self, look, expected):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while look() != expected and time.monotonic() < deadline:
+            time.sleep(0.3)
+        logs = "\n\n".join("\n".join(worker.lines[-25:]) for worker in self.workers)
+        self.assertEqual(look(), expected, logs)
+
+
+class ExactlyOnce(Case):
+    """Clicks keep coming through all that happens to the workers."""
+
+    def setUp(self):
+        super().setUp()
+        self.script.write_text(SCRIPT)
+        self.chance = random.Random(1)
+        self.clicks = []
+        self.pages = [f'/{i}\t{{"section": "s{i % 4}"}}\n' for i in range(18)]
+        for topic in ("clicks", "pages"):
+            broker.create_topic(topic, 6)
+        produce("pages", self.pages)
+        self.producer = self.keep(Process([*producing("clicks"), "--timeout", "10"], stdin=subprocess.PIPE))
+        self.addCleanup(self.producer.process.stdin.close)
+        self.reader = self.keep(Reader("ENRICHED|PER_MINUTE|PER_SECTION|ODD"))
+
+    def click(self, count=200):
+        first = len(self.clicks)
+        for number in range(first, first + count):
+            value = {"id": number, "page": f"/{self.chance.randrange(20)}", "n": self.chance.randrange(100),
+                     "t": START + number * 100 - self.chance.randrange(5000)}
+            self.clicks.append(f"user{self.chance.randrange(40)}\t{json.dumps(value)}\n")
+        self.producer.process.stdin.writelines(self.clicks[first:])
+        self.producer.process.stdin.flush()
+
+    def settle(self):
+        self.click()
+        self.assert_soon(lambda: sum('"ID"' in line for line in self.reader.lines[:]), len(self.clicks))
+
+    def await_shares(self, workers):
+        def shares():
+            last = [worker.expect(r"assigns (no )?partitions(.*)")[-1][2].split() for worker in workers]
+            return sorted(sum(last, [])), {len(share) for share in last}
+
+        self.assert_soon(shares, (list("012345"), {6 // len(workers)}))
+
+    def freeze_in_transaction(self, worker, name):
+        """Stops it at a moment when, as the broker says, its transaction is open."""
+        identity = "-".join((self.folder / name / "kafka" / "worker").read_text().split())
+        for _ in range(20):
+            since = len(worker.lines)
+            self.click()
+            worker.expect(r"registered with transaction", since)
+            worker.process.send_signal(signal.SIGSTOP)
+            if "Ongoing" in broker.tool("TransactionsCommand", "describe", "--transactional-id", identity):
+                return
+            worker.process.send_signal(signal.SIGCONT)
+            self.settle()
+        self.fail("the worker was never caught in a transaction")
+
+    def embedded(self):
+        """What one engine makes of the same records: the last value of each key, and all of the stream."""
+        database = self.folder / "embedded"
+        self.assertEqual(freshet("--db", database, "-f", self.script).returncode, 0)
+        for topic, lines in (("pages", self.pages), ("clicks", self.clicks)):
+            freshet("--db", database, "produce", topic, "--key-separator", "\t", text="".join(lines))
+        stream = Counter((row["ROWTIME"], row["PAGE"].encode(), row["ID"], row["SECTION"])
+                         for row in select(database, "SELECT ROWTIME, page, id, section FROM enriched"))
+        tables = {}
+        for row in select(database, "SELECT who, WINDOWSTART, c, s, ROWTIME FROM per_minute"):
+            key = row["who" if "who" in row else "WHO"].encode() + row["WINDOWSTART"].to_bytes(8, "big")
+            tables[key] = (row["ROWTIME"], {"C": row["C"], "S": row["S"]})
+        for sql in ("SELECT section k, c, ROWTIME FROM per_section", "SELECT who k, c, ROWTIME FROM odd"):
+            tables |= {row["k"].encode(): (row["ROWTIME"], {"C": row["C"]}) for row in select(database, sql)}
+        return stream, tables
+
+    def committed(self):
+        stream, tables = Counter(), {}
+        for when, _, key, value in self.reader.records():
+            if value and "ID" in value:
+                stream[when, key, value["ID"], value["SECTION"]] += 1
+            else:
+                tables[key] = value and (when, value)
+        return stream, {key: row for key, row in tables.items() if row}
+
+    def test_nothing_is_lost_or_doubled(self):
+        traced = ["-X", "debug=eos"]
+        a = self.start("a")
+        self.settle()
+
+        self.click()
+        b, c = self.start("b", *traced), self.start("c", *traced)
+        self.await_shares([a, b, c])
+        self.settle()
+        b.expect("is restored from", count=2)
+
+        # Killed in a transaction, and back at once with an empty disk.
+        self.freeze_in_transaction(b, "b")
+        b.kill()
+        shutil.rmtree(self.folder / "b")
+        b = self.start("b", *traced)
+        self.settle()
+        self.await_shares([a, b, c])
+
+        # Stalled in a transaction until the others have done its work, and then woken.
+        self.freeze_in_transaction(c, "c")
+        self.await_shares([a, b])
+        self.settle()
+        since = len(c.lines)
+        c.process.send_signal(signal.SIGCONT)
+        c.expect("paused: cannot", since)
+        self.await_shares([a, b, c])
+        self.settle()
+
+        # Killed in a transaction, and back with the files that it left.
+        self.freeze_in_transaction(b, "b")
+        b.kill()
+        b = self.start("b")
+        self.settle()
+
+        self.click()
+        broker.kill()
+        self.click()
+        broker.start()
+        self.settle()
+
+        self.click()
+        self.assertEqual([b.stop(), c.stop()], [0, 0])
+        self.await_shares([a])
+        self.settle()
+        self.assert_soon(self.committed, self.embedded())
+
+        self.assertEqual(a.stop(), 0)
+        self.start("a").expect("resumes from its files", count=6)
+        self.settle()
+        shutil.rmtree(self.folder / "embedded")
+        self.assert_soon(self.committed, self.embedded())
+        self.check_partitions()
+        self.assertIn(None, [value for *_, value in self.reader.records()], "HAVING gives tombstones")
+
+    def check_partitions(self):
+        """Each key is where the Java producer has put the same one. A window's start does not count."""
+        inputs = self.keep(Reader("clicks|pages"))
+        self.assert_soon(lambda: len(inputs.records()), len(self.clicks) + len(self.pages))
+        java = {key: partition for _, partition, key, _ in inputs.records()}
+        ours = defaultdict(set)
+        for _, partition, key, value in self.reader.records():
+            ours[key[:-8] if value and "S" in value else key].add(partition)
+        self.assertEqual({key: ours[key] for key in java}, {key: {java[key]} for key in java})
+
+
+class Serving(Case):
+    def test_views_lag_and_errors_can_be_queried_through_sasl_and_tls(self):
+        self.script.write_text("""
+            CREATE STREAM quotes (symbol VARCHAR KEY, ts TIMESTAMP, price DOUBLE)
+              WITH (KAFKA_TOPIC='quotes', VALUE_FORMAT='JSON', PARTITIONS=2);
+            CREATE MATERIALIZED VIEW highs AS SELECT symbol, max(price) AS high FROM quotes GROUP BY symbol;
+            ALTER VIEW highs SET (KAFKA_TOPIC='highs');
+            CREATE TABLE trades (ts TIMESTAMP, symbol SYMBOL, price DOUBLE) TIMESTAMP(ts) PARTITION BY DAY;
+            CREATE MATERIALIZED VIEW feed TO trades AS SELECT ts, symbol, price FROM quotes;
+            CREATE LIVE VIEW smooth FLUSH EVERY 1s START FROM BEGINNING AS SELECT ts, symbol,
+              avg(price) OVER (PARTITION BY symbol ORDER BY ts ROWS 1 PRECEDING) AS mean FROM trades;
+            ALTER VIEW smooth SET (KAFKA_TOPIC='smooth');""")
+        login = self.folder / "kafka.properties"
+        login.write_text(f"# The secure listener.\r\nbootstrap.servers = {broker.secure_address}\r\n"
+                         f"security.protocol=SASL_SSL\nssl.ca.location={certificate}\nsasl.mechanism=PLAIN\n"
+                         f"sasl.username={USER}\nsasl.password={PASSWORD}\n")
+        server = Server(self.folder, "-f", self.script, "--kafka-config", login, admin_password="root")
+        self.addCleanup(server.stop)
+        server.expect("partition 1 starts")
+        produce("quotes", [f'{symbol}\t{{"ts": {START + i}, "price": {price}}}\n' for i, (symbol, price)
+                           in enumerate([("A", 1), ("B", 10), ("A", 3), ("B", "oops"), ("A", 2)])])
+
+        def request(path, sql=None, user="admin:root"):
+            headers = {"Authorization": "Basic " + b64encode(user.encode()).decode()}
+            call = urllib.request.Request(f"http://127.0.0.1:{server.port}{path}", sql and sql.encode(), headers)
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(call) as reply:
+                return reply.read().decode()
+
+        def rows(sql, user="admin:root"):
+            return list(csv.reader(request("/?default_format=CSV", sql, user).splitlines()))
+
+        self.assert_soon(lambda: rows("SELECT * FROM highs ORDER BY 1"), [["A", "3"], ["B", "10"]])
+        self.assertEqual(rows("SELECT mean FROM smooth WHERE symbol = 'A'"), [["1"], ["2"], ["2.5"]])
+        self.assertEqual(rows("SELECT source, topic FROM freshet_record_errors"), [["quotes", "quotes"]])
+        ends = broker.offsets("quotes", "latest")
+        self.assert_soon(
+            lambda: rows("SELECT partition, committed_offset, lag FROM freshet_kafka_lag "
+                         "WHERE topic = 'quotes' ORDER BY 1"),
+            [[str(partition), str(end), "0"] for (_, partition), end in sorted(ends.items())])
+        self.assertIn('freshet_kafka_lag{topic="quotes",partition="1"} 0\n', request("/metrics"))
+
+        rows("CREATE USER ann WITH PASSWORD 'a'")
+        rows("GRANT SELECT ON highs TO ann")
+        self.assertEqual(rows("SELECT count(*) FROM highs", "ann:a"), [["2"]])
+        for sql, user in (("SELECT * FROM smooth", "ann:a"), ("DELETE FROM highs WHERE true", "admin:root")):
+            with self.assertRaises(urllib.error.HTTPError):
+                rows(sql, user)
+
+        reader = self.keep(Reader("highs|smooth|freshet-highs-errors"))
+        self.assert_soon(lambda: [(when - START, value["mean"]) for when, _, key, value in reader.records()
+                                  if key == b"A" and "mean" in value], [(0, 1), (2, 2), (4, 2.5)])
+        self.assert_soon(lambda: {key: value["high"] for *_, key, value in reader.records() if "high" in value},
+                         {b"A": 3, b"B": 10})
+        self.assert_soon(lambda: sum("reason" in value for *_, value in reader.records()), 1)
+
+        wrong = freshet("kafka", "--db", self.folder / "wrong", "-f", self.script, "--kafka-config", login,
+                        "-X", "sasl.password=guess")
+        self.assertEqual(wrong.returncode, 1)
+        self.assertIn("cannot log in", wrong.stderr)
+
+
+class State(Case):
+    def test_recovery_reads_the_state_and_not_the_history(self):
+        self.script.write_text("""
+            CREATE STREAM blobs (k VARCHAR KEY, v VARCHAR)
+              WITH (KAFKA_TOPIC='blobs', VALUE_FORMAT='KAFKA', PARTITIONS=1);
+            CREATE TABLE newest WITH (VALUE_FORMAT='JSON') AS
+              SELECT k, COUNT(*) c, LEN(LATEST_BY_OFFSET(v)) n FROM blobs GROUP BY k;""")
+        worker = self.start("a", "--commit-interval", "10ms")
+        worker.expect("partition 0 starts")
+        reader = self.keep(Reader("NEWEST"))
+        producer = self.keep(Process([*producing("blobs"), "--timeout", "1"], stdin=subprocess.PIPE))
+        self.addCleanup(producer.process.stdin.close)
+        chance = random.Random(1)
+
+        def send(count):
+            print("k\t" + b64encode(chance.randbytes(450_000)).decode(), file=producer.process.stdin, flush=True)
+            reader.expect(f'"C":{count},"N":600000')
+
+        # Each makes 600 KB of new state, in place of the last.
+        for count in range(1, 31):
+            send(count)
+        self.assertEqual(worker.stop(), 0)
+        restored = int(self.start("b").expect(r"restored from (\d+) bytes")[0][1])
+        self.assertLess(restored, 8_000_000)
+        send(31)
+
+    def test_lag_shows_what_a_failing_query_has_not_taken(self):
+        source = "CREATE STREAM words (k VARCHAR KEY, v VARCHAR) WITH (KAFKA_TOPIC='words', FORMAT='KAFKA', " \
+                 "PARTITIONS=1);\n"
+        query = "CREATE STREAM numbers AS SELECT k, CAST(v AS INT) n FROM words;"
+        self.script.write_text(source + query)
+        worker = self.start("a", "--commit-interval", "1h")
+        worker.expect("partition 0 starts")
+        produce("words", ["a\t1\n", "b\ttwo\n"])
+        time.sleep(1)  # For a fetch, which nothing shows.
+        self.assertEqual(worker.stop(), 0)
+        self.assertEqual(select(self.folder / "a", "SELECT committed_offset, lag FROM freshet_kafka_lag"),
+                         [{"committed_offset": 0, "lag": 2}])
+        self.script.write_text("-- Comments and layout may change.\n" + source + "  " + query)
+        self.assertRegex(self.refusal("a"), "view 'numbers' fails on partition 0: .*'two'")
+        self.script.write_text(source + query.replace("CAST", "TRY_CAST"))
+        self.assertRegex(self.refusal("b"), "made by another script\nhint: a new --group")
+        self.start("b", "--group", "second")
+        self.keep(Reader("NUMBERS")).expect("\tb\t")
+
+    def test_what_cannot_run_is_refused(self):
+        def stream(name, partitions):
+            return (f"CREATE STREAM {name} (k INT KEY, v INT) "
+                    f"WITH (KAFKA_TOPIC='{name}', VALUE_FORMAT='JSON'{partitions});\n")
+
+        join = "CREATE STREAM pairs AS SELECT l.k, r.v FROM l JOIN r WITHIN 1 HOUR ON l.k = r.k;"
+        for number, (script, arguments, message) in enumerate((
+            (stream("l", ", PARTITIONS=2") + stream("r", ", PARTITIONS=3") + join, [],
+             "number of partitions don't match: 2 and 3"),
+            (stream("l", "") + stream("r", "") + join, [], "topic l does not exist"),
+            (stream("l", "") + "CREATE MATERIALIZED VIEW total AS SELECT sum(v) FROM l", [],
+             r"pipeline.sql:2:\d+: error: .*without GROUP BY"),
+            (stream("l", "") + stream("r", "") + join, ["-X", "isolation.level=read_uncommitted"],
+             "cannot be set"),
+            (stream("l", "") + stream("r", "") + join, ["-X", "sasl.jaas.config=x"], "librdkafka's"),
+        )):
+            with self.subTest(message):
+                self.script.write_text(script)
+                self.assertRegex(self.refusal(str(number), *arguments), message)
+
+
+if __name__ == "__main__":
+    unittest.main()
