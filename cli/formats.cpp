@@ -16,19 +16,23 @@ constexpr size_t kOutputBytes = size_t{64} << 10;
 // RFC 4180, with "\n" between rows. NULL is an empty field, and empty text is "".
 class CsvFormatter final : public Formatter {
  public:
-  explicit CsvFormatter(freshet_result* result)
-      : result_(result), columns_(freshet_result_column_count(result)) {}
+  CsvFormatter(freshet_result* result, bool guards_formulas)
+      : result_(result), columns_(freshet_result_column_count(result)), guards_formulas_(guards_formulas) {}
 
   void begin(std::string& text) override {
     for (size_t column = 0; column < columns_; ++column) {
-      add_field(freshet_result_column_name(result_, column), text);
+      add_text(freshet_result_column_name(result_, column), text);
       text += column + 1 < columns_ ? ',' : '\n';
     }
   }
 
   void add_row(std::string& text) override {
     for (size_t column = 0; column < columns_; ++column) {
-      if (!freshet_result_is_null(result_, column)) add_field(value_text(result_, column), text);
+      if (!freshet_result_is_null(result_, column)) {
+        const std::string_view value = value_text(result_, column);
+        is_number(freshet_result_value_type(result_, column)) ? add_field(value, text)
+                                                              : add_text(value, text);
+      }
       text += column + 1 < columns_ ? ',' : '\n';
     }
   }
@@ -36,8 +40,17 @@ class CsvFormatter final : public Formatter {
   std::string_view broken_ending() const override { return "\"incomplete: the query failed\n"; }
 
  private:
-  static void add_field(std::string_view field, std::string& text) {
-    if (!field.empty() && field.find_first_of(",\"\r\n") == std::string_view::npos) {
+  void add_text(std::string_view field, std::string& text) const {
+    const size_t first = field.find_first_not_of(" \n");
+    const bool is_formula = guards_formulas_ && first != std::string_view::npos &&
+                            std::string_view("=+-@\t\r").find(field[first]) != std::string_view::npos;
+    is_formula ? add_field("'" + std::string(field), text) : add_field(field, text);
+  }
+
+  // A spreadsheet may split a line at a semicolon or a tab too, and run what follows.
+  void add_field(std::string_view field, std::string& text) const {
+    if (!field.empty() &&
+        field.find_first_of(guards_formulas_ ? ",\"\r\n;\t" : ",\"\r\n") == std::string_view::npos) {
       text += field;
       return;
     }
@@ -48,6 +61,7 @@ class CsvFormatter final : public Formatter {
 
   freshet_result* result_;
   size_t columns_;
+  bool guards_formulas_;
 };
 
 // An object for each row: in one array, or each on a line of its own.
@@ -116,14 +130,17 @@ class JsonFormatter final : public Formatter {
 Format parse_format(std::string_view name) {
   if (name == "table") return Format::kTable;
   if (name == "csv") return Format::kCsv;
+  if (name == "safe-csv") return Format::kSafeCsv;
   if (name == "json") return Format::kJson;
   if (name == "ndjson") return Format::kNdjson;
-  throw Failure("unknown format '" + std::string(name) + "'", "the formats are table, csv, json and ndjson");
+  throw Failure("unknown format '" + std::string(name) + "'",
+                "the formats are table, csv, safe-csv, json and ndjson");
 }
 
 std::unique_ptr<Formatter> make_formatter(Format format, freshet_result* result) {
   if (format == Format::kTable) return make_table_formatter(result);
-  if (format == Format::kCsv) return std::make_unique<CsvFormatter>(result);
+  if (format == Format::kCsv || format == Format::kSafeCsv)
+    return std::make_unique<CsvFormatter>(result, format == Format::kSafeCsv);
   return std::make_unique<JsonFormatter>(result, format == Format::kJson);
 }
 

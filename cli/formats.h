@@ -9,7 +9,7 @@
 
 namespace freshet::cli {
 
-enum class Format { kTable, kCsv, kJson, kNdjson };
+enum class Format { kTable, kCsv, kSafeCsv, kJson, kNdjson };
 
 // Throws if there is no format of that name.
 Format parse_format(std::string_view name);

@@ -4,6 +4,8 @@
 #include "display.h"
 #include "failure.h"
 #include "io.h"
+#include "progress.h"
+#include "quoting.h"
 
 namespace freshet::cli {
 namespace {
@@ -12,16 +14,29 @@ namespace {
 struct Reader {
   InputFile file;
   std::exception_ptr failure;
+  Progress progress{file.name(), file.size()};
 };
 
 ptrdiff_t read_input(void* context, char* buffer, size_t capacity) noexcept {
   auto& reader = *static_cast<Reader*>(context);
   try {
-    return static_cast<ptrdiff_t>(reader.file.read({buffer, capacity}));
+    const size_t count = reader.file.read({buffer, capacity});
+    reader.progress.advance(count);
+    return static_cast<ptrdiff_t>(count);
   } catch (...) {
     reader.failure = std::current_exception();
     return -1;
   }
+}
+
+std::string options_of_copy(const ImportOptions& options) {
+  std::string list = options.has_header ? "" : "HEADER false";
+  const auto add = [&](const std::string& option) { list += (list.empty() ? "" : ", ") + option; };
+  if (options.skipped_lines) add("SKIP " + std::to_string(*options.skipped_lines));
+  for (const auto& [name, value] : options.texts) {
+    if (!value.empty()) add(name + " " + in_quotes(value, '\''));
+  }
+  return list;
 }
 
 }  // namespace
@@ -35,6 +50,8 @@ void run_import(const Session& session, const ImportOptions& options) {
   import.format = options.format.empty() ? nullptr : options.format.c_str();
   import.context = &reader;
   import.read = read_input;
+  const std::string list = options_of_copy(options);
+  import.options = list.c_str();
   uint64_t rows = 0;
   session.finish_due_work();
   try {
@@ -43,6 +60,7 @@ void run_import(const Session& session, const ImportOptions& options) {
     if (reader.failure) std::rethrow_exception(reader.failure);
     throw;
   }
+  reader.progress.erase();
   session.print_notices();
   write_message("imported " + count_of_rows(rows) + " into " + printable(options.table) + "\n");
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -57,6 +58,12 @@ InputFile::InputFile(const std::string& path)
     : name_(path == "-" ? "<stdin>" : path),
       descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (descriptor_ < 0) throw system_failure("open '" + name_ + "'");
+}
+
+uint64_t InputFile::size() const {
+  struct stat status{};
+  return fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) ? static_cast<uint64_t>(status.st_size)
+                                                                     : 0;
 }
 
 InputFile::~InputFile() { close(descriptor_); }

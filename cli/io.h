@@ -27,6 +27,9 @@ class InputFile {
 
   const std::string& name() const { return name_; }
 
+  // 0 unless it is a regular file.
+  uint64_t size() const;
+
   // Waits for some bytes, and returns how many it stored; 0 at the end.
   size_t read(std::span<char> buffer);
 

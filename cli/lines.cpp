@@ -5,6 +5,7 @@
 
 #include "failure.h"
 #include "io.h"
+#include "progress.h"
 
 namespace freshet::cli {
 namespace {
@@ -33,6 +34,7 @@ void check_is_text(const InputFile& input, std::string_view start) {
 
 void read_lines(const std::string& path, const std::function<void(std::span<const std::string_view>)>& take) {
   InputFile input(path);
+  Progress progress(input.name(), input.size());
   std::string waiting;
   std::vector<std::string_view> lines;
   for (bool has_more = true, is_first = true; has_more; is_first = false) {
@@ -49,6 +51,7 @@ void read_lines(const std::string& path, const std::function<void(std::span<cons
     const size_t whole = has_more ? waiting.find_last_of("\r\n") + 1 : waiting.size();
     split_lines(std::string_view(waiting).substr(0, whole), lines);
     take(lines);
+    progress.advance(size - held);
     waiting.erase(0, whole);
   }
 }

@@ -57,7 +57,7 @@ void add_global_options(CLI::App& app, Options& options) {
   app.add_option("--now", options.now, "Start a manual clock at this time")->option_text("TIMESTAMP");
   app.add_option_function<std::string>(
          "-F,--format", [&options](const std::string& name) { options.format = parse_format(name); },
-         "How results are printed: table, csv, json or ndjson")
+         "How results are printed: table, csv, safe-csv (for spreadsheets), json or ndjson")
       ->option_text("FORMAT");
   add_size_option(app, "--memory-limit", options.memory_limit,
                   "The most memory that data may take, such as 64MB");
@@ -72,6 +72,15 @@ CLI::App* add_import_command(CLI::App& app, ImportOptions& options) {
       ->check(CLI::IsMember({"csv", "tsv", "jsonl"}));
   command->add_flag("--skip-errors", options.skip_errors,
                     "Skip and report bad rows, instead of loading nothing");
+  command->add_flag("!--no-header", options.has_header,
+                    "The first line is a row, and columns match by position");
+  command->add_option("--skip", options.skipped_lines,
+                      "The lines above the header; by default, a title is looked for");
+  command->add_option("--delimiter", options.texts["DELIMITER"], "By default, the header decides");
+  command->add_option("--null", options.texts["NULL"], "The text that stands for no value, such as NA");
+  command->add_option("--decimal", options.texts["DECIMAL"], "The decimal mark, '.' or ','");
+  command->add_option("--dates", options.texts["DATES"], "The order of a date's numbers: dmy, mdy or ymd");
+  command->add_option("--epoch", options.texts["EPOCH"], "The unit of times since 1970: s, ms, us or ns");
   return command;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,6 +44,10 @@ struct ImportOptions {
   std::string path;
   std::string format;  // empty to let the engine decide
   bool skip_errors = false;
+  bool has_header = true;
+  std::optional<uint32_t> skipped_lines;
+  // By their names in COPY; empty for those that were not given.
+  std::map<std::string, std::string> texts;
 };
 
 struct TopicOptions {

@@ -18,7 +18,7 @@ Ctrl-C drops what you have typed, or stops the running statement.
 SUBSCRIBE TO name; prints its changes as they come, until UNSUBSCRIBE;
 
 .tables                         list the tables and views
-.format table|csv|json|ndjson   choose how results are printed
+.format NAME                    print results as table, csv, safe-csv, json or ndjson
 .timer on|off                   show how long each statement takes
 .read FILE                      run the statements in a file
 .help, help                     show this

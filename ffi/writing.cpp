@@ -37,6 +37,8 @@ Result<uint64_t> import_rows(Session& session, const char* table, const freshet_
   if (options.format != nullptr) {
     TRY_ASSIGN(reading.format, format_named(options.format));
   }
+  if (options.options != nullptr && !trim(options.options).empty())
+    TRY(set_read_options(reading, options.options));
   CallbackInput input(options);
   return import_text(session, table, input, std::move(reading), (options.flags & FRESHET_IMPORT_CREATE) != 0);
 }

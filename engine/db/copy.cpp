@@ -5,13 +5,13 @@
 #include "db/definitions.h"
 #include "db/execution.h"
 #include "format/text_writer.h"
+#include "sql/parser.h"
 
 namespace freshet {
 namespace {
 
 struct CopyOptions {
-  TextOptions text;
-  bool skip_errors = false;
+  ReadOptions text;
   bool guard_formulas = false;
 };
 
@@ -22,9 +22,50 @@ Result<bool> as_flag(const ast::Expr& value) {
   return flag.as_boolean();
 }
 
+// The place of the option's value among the choices.
+Result<size_t> choice_of(const ast::Option& option, std::initializer_list<std::string_view> choices) {
+  const auto* found = std::ranges::find(choices, fold_name(option.value.text));
+  if (found != choices.end()) return static_cast<size_t>(found - choices.begin());
+  std::string listed;
+  for (const std::string_view choice : choices)
+    listed += concat(listed.empty() ? "" : " or ", quote(choice, '\''));
+  return fail(ErrorCode::kInvalid, upper_name(option.name.text), " is ", listed);
+}
+
+// False if it is none of those that only reading has.
+Result<bool> set_reading_option(ReadOptions& options, const ast::Option& option) {
+  const std::string& name = option.name.text;
+  Notation& notation = options.notation;
+  if (name == "on_error") {
+    options.skip_errors = same_name(option.value.text, "skip") || same_name(option.value.text, "ignore");
+    if (!options.skip_errors && !same_name(option.value.text, "stop"))
+      return fail(ErrorCode::kInvalid, "ON_ERROR is SKIP or STOP");
+  } else if (name == "skip") {
+    if (option.value.kind != ast::ExprKind::kInteger || option.value.integer < 0)
+      return fail(ErrorCode::kInvalid, "SKIP is a number of lines");
+    options.skipped_lines = option.value.integer;
+  } else if (name == "decimal") {
+    TRY(choice_of(option, {".", ","}));
+    notation.decimal_mark = option.value.text[0];
+    notation.has_groups = true;
+  } else if (name == "dates") {
+    TRY_ASSIGN(const size_t order, choice_of(option, {"dmy", "mdy", "ymd"}));
+    notation.dates = static_cast<DateOrder>(order);
+    notation.dates_are_stated = true;
+  } else if (name == "epoch") {
+    TRY_ASSIGN(const size_t unit, choice_of(option, {"s", "ms", "us", "ns"}));
+    notation.epoch_digits = 3 * unit;
+  } else {
+    return false;
+  }
+  return true;
+}
+
 Status set_option(CopyOptions& options, const ast::Option& option, bool reading) {
   const std::string& name = option.name.text;
   const std::string& value = option.value.text;
+  TRY_ASSIGN(const bool is_set, reading ? set_reading_option(options.text, option) : false);
+  if (is_set) return {};
   if (name == "format") {
     TRY_ASSIGN(options.text.format, format_named(value));
   } else if (name == "header") {
@@ -36,15 +77,12 @@ Status set_option(CopyOptions& options, const ast::Option& option, bool reading)
     if (option.value.kind != ast::ExprKind::kString)
       return fail(ErrorCode::kInvalid, "the NULL option takes a quoted text");
     options.text.null_text = value;
-  } else if (name == "on_error" && reading) {
-    options.skip_errors = same_name(value, "skip") || same_name(value, "ignore");
-    if (!options.skip_errors && !same_name(value, "stop"))
-      return fail(ErrorCode::kInvalid, "ON_ERROR is SKIP or STOP");
   } else if (name == "guard_formulas" && !reading) {
     TRY_ASSIGN(options.guard_formulas, as_flag(option.value));
   } else {
-    const std::array<std::string_view, 5> names{"format", "header", "delimiter", "null",
-                                                reading ? "on_error" : "guard_formulas"};
+    std::vector<std::string_view> names{"format", "header", "delimiter", "null",
+                                        reading ? "on_error" : "guard_formulas"};
+    if (reading) names.insert(names.end(), {"skip", "decimal", "dates", "epoch"});
     return fail(ErrorCode::kInvalid, "COPY ", reading ? "FROM" : "TO", " has no option ", excerpt(name))
         .at(option.name.span)
         .with_hint(did_you_mean(name, names));
@@ -56,10 +94,18 @@ Result<CopyOptions> copy_options(const Database& database, const ast::Name& path
                                  std::span<const ast::Option> given, bool reading) {
   if (database.files() == nullptr)
     return fail(ErrorCode::kUnsupported, "this host does not allow COPY to use files").at(path.span);
-  CopyOptions options{{.name = path.text}};
+  CopyOptions options;
+  options.text.name = path.text;
   for (const ast::Option& option : given)
     TRY(located(set_option(options, option, reading), option.value.span));
   return options;
+}
+
+Result<std::unique_ptr<TextReader>> open_for(Execution& run, const Relation* table, InputStream& input,
+                                             ReadOptions options) {
+  for (size_t i = 0; table != nullptr && i < table->fields.size(); ++i)
+    options.column_names.push_back(table->fields[i].name);
+  return TextReader::open(run.runtime.memory, input, std::move(options));
 }
 
 // Reads `columns` of the table, in that order if the input has no header. The rest take their defaults.
@@ -148,7 +194,7 @@ Status load_input(Execution& run, const ast::QualifiedName& name, InputStream& i
   }
   TRY(table ? run.session.access().check(Permission::kInsert, *table)
             : authorize_creation(run.session, Permission::kCreateTable));
-  TRY_ASSIGN(const auto reader, TextReader::open(run.runtime.memory, input, std::move(options)));
+  TRY_ASSIGN(const auto reader, open_for(run, table.get(), input, std::move(options)));
   if (!table) return load_new_table(run, name, *reader);
   TRY_ASSIGN(const auto columns, table->stream ? table->written_columns({}) : table->columns({}));
   return load(run, table, *reader, columns);
@@ -167,8 +213,7 @@ Status execute(Execution& run, const ast::CopyFrom& statement) {
   TRY_ASSIGN(const CopyOptions options, copy_options(run.database, statement.path, statement.options, true));
   TRY_ASSIGN(const auto input, located(run.database.files()->open(statement.path.text), statement.path.span));
   TRY_ASSIGN(const auto reader,
-             located(TextReader::open(run.runtime.memory, *input, {options.text, options.skip_errors}),
-                     statement.path.span));
+             located(open_for(run, table.get(), *input, options.text), statement.path.span));
   return located(load(run, table, *reader, columns), statement.path.span);
 }
 
@@ -186,6 +231,14 @@ Status execute(Execution& run, const ast::CopyTo& statement) {
     TRY(writer.write(batch));
     run.rows_changed += batch.rows;
   }
+}
+
+Status set_read_options(ReadOptions& options, std::string_view list) {
+  TRY_ASSIGN(const std::vector<ast::Option> given, parse_options(list));
+  CopyOptions all{options};
+  for (const ast::Option& option : given) TRY(set_option(all, option, true));
+  options = all.text;
+  return {};
 }
 
 Result<uint64_t> import_text(Session& session, std::string_view table, InputStream& input,

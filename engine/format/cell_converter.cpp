@@ -2,19 +2,39 @@
 
 namespace freshet {
 
-Status CellConverter::bind(std::vector<TargetColumn> target, std::span<const size_t> places) {
+Status CellConverter::bind(std::vector<TargetColumn> target, std::span<const size_t> places,
+                           std::span<const Notation> notations) {
   target_ = std::move(target);
   vectors_.resize(target_.size());
   omitted_.resize(target_.size());
   for (size_t column = 0; column < places.size(); ++column) {
     if (places[column] == kUnused) continue;
-    TRY_ASSIGN(auto converter, Converter::bind(kept_.memory(), TypeId::kText, target_[places[column]].type));
-    sources_.push_back({column, places[column], std::move(converter)});
+    const Type& type = target_[places[column]].type;
+    TRY_ASSIGN(auto converter, Converter::bind(kept_.memory(), TypeId::kText, type));
+    Source& source = sources_.emplace_back(Source{column, places[column], std::move(converter)});
+    if (notations.empty() || !Notation::applies_to(type)) continue;
+    source.notation = notations[column];
+    source.standardises = source.notation->misleads_casts(type);
   }
   for (size_t place = 0; place < target_.size(); ++place) {
     if (std::ranges::find(places, place) == places.end()) absent_.push_back(place);
   }
   return {};
+}
+
+// False if some cell is bad.
+Result<bool> CellConverter::cast_column(Source& source, Cells& cells) {
+  TRY_ASSIGN(const bool is_clear, source.standardises ? source.notation->standardise(
+                                                            cells, source.column, target_[source.place].type)
+                                                      : true);
+  Result<Vector> converted = source.converter.convert(source.texts, cells.rows());
+  if (converted) {
+    vectors_[source.place] = *converted;
+    return is_clear;
+  }
+  if (converted.error().code() == ErrorCode::kMemory) return std::move(converted.error());
+  if (!source.notation || std::exchange(source.standardises, true)) return false;
+  return cast_column(source, cells);
 }
 
 // Converts all but the symbols, which cannot be bad and must not be interned for rows that are dropped.
@@ -32,14 +52,8 @@ Result<bool> CellConverter::convert_fallible(Cells& cells) {
       }
     }
     if (target.type.id() != TypeId::kSymbol) {
-      auto converted = source.converter.convert(source.texts, cells.rows());
-      if (converted) {
-        vectors_[source.place] = *converted;
-      } else if (converted.error().code() == ErrorCode::kMemory) {
-        return std::move(converted.error());
-      } else {
-        source.has_bad_cell = true;
-      }
+      TRY_ASSIGN(const bool is_good, cast_column(source, cells));
+      source.has_bad_cell = source.has_bad_cell || !is_good;
     }
     all_good = all_good && !source.has_bad_cell;
   }
@@ -54,6 +68,8 @@ Status CellConverter::check_cell(Source& source, const Cells& cells, size_t row)
     return fail(ErrorCode::kData, "the value is ", omitted ? "missing" : "NULL",
                 ", but the column is NOT NULL");
   }
+  if (source.standardises && cells.kinds(source.column)[row] < CellKind::kNested)
+    TRY(source.notation->standardise(source.texts.text(row), target.type));
   if (!target.type.is_text() || target.type.is_enum())
     TRY(source.converter.convert(source.texts.skip(row), 1));
   return {};

@@ -4,6 +4,7 @@
 
 #include "format/cells.h"
 #include "format/converter.h"
+#include "format/notation.h"
 #include "format/target.h"
 
 namespace freshet {
@@ -19,7 +20,9 @@ class CellConverter {
   explicit CellConverter(Memory& memory) : kept_(memory), omitted_flags_(memory), zeros_(memory) {}
 
   // `places` has the target column, or kUnused, of each column of cells.
-  Status bind(std::vector<TargetColumn> target, std::span<const size_t> places);
+  // With `notations`, one for each of those, a value may be written in other ways than a cast takes.
+  Status bind(std::vector<TargetColumn> target, std::span<const size_t> places,
+              std::span<const Notation> notations = {});
 
   Result<TargetBatch> convert(Cells& cells, const Reject& reject);
 
@@ -28,10 +31,14 @@ class CellConverter {
     size_t column;
     size_t place;
     Converter converter;
+    std::optional<Notation> notation;
+    // Set for good once a cast has not been enough.
+    bool standardises = false;
     Vector texts;
     bool has_bad_cell = false;
   };
 
+  Result<bool> cast_column(Source& source, Cells& cells);
   Result<bool> convert_fallible(Cells& cells);
   Status check_cell(Source& source, const Cells& cells, size_t row);
   Status drop_bad_rows(Cells& cells, const Reject& reject);

@@ -46,17 +46,22 @@ Vector Cells::vector(size_t column, bool stays_text) {
   return {&text_type_, texts, any_null ? nulls : nullptr};
 }
 
+bool Cells::replace(size_t column, size_t row, std::string_view text, CellKind kind) {
+  char* copy = allocate_text(text.size());
+  if (copy == nullptr) return false;
+  std::ranges::copy(text, copy);
+  texts_[(column * capacity_) + row] = {copy, text.size()};
+  kinds_[(column * capacity_) + row] = kind;
+  return true;
+}
+
 bool Cells::quote_strings(size_t column) {
   std::string json;
-  for (size_t at = column * capacity_, end = at + rows(); at < end; ++at) {
-    if (kinds_[at] != CellKind::kString) continue;
+  for (size_t row = 0; row < rows(); ++row) {
+    if (kinds(column)[row] != CellKind::kString) continue;
     json.clear();
-    append_json_string(json, texts_[at]);
-    char* copy = allocate_text(json.size());
-    if (copy == nullptr) return false;
-    std::ranges::copy(json, copy);
-    texts_[at] = {copy, json.size()};
-    kinds_[at] = CellKind::kUntyped;
+    append_json_string(json, texts(column)[row]);
+    if (!replace(column, row, json, CellKind::kUntyped)) return false;
   }
   return true;
 }

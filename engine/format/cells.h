@@ -14,9 +14,10 @@ namespace freshet {
 inline constexpr size_t kMostColumns = 4096;
 
 enum class CellKind : uint8_t {
-  kUntyped,  // a CSV field, or a JSON number or boolean
-  kString,   // a JSON string
-  kNested,   // a JSON array or object
+  kUntyped,       // a CSV field, or a JSON number or boolean
+  kString,        // a JSON string
+  kNested,        // a JSON array or object
+  kStandardised,  // a number or a time, rewritten for a cast
   kNull,
   kOmitted,
 };
@@ -52,6 +53,8 @@ class Cells {
     texts_[at] = text;
     kinds_[at] = kind;
   }
+  // Copies the text into a cell of a row that has been added. False if there is no memory.
+  [[nodiscard]] bool replace(size_t column, size_t row, std::string_view text, CellKind kind);
   void add_row(uint64_t line) { lines_.push_reserved(line); }
   [[nodiscard]] char* allocate_text(size_t bytes) { return unescaped_.allocate(bytes); }
 

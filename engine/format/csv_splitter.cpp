@@ -42,6 +42,9 @@ std::string_view halve_quotes(std::string_view text, char* copy) {
   return {copy, length};
 }
 
+// Such as "(3 rows)".
+bool is_footer(size_t fields, size_t width) { return fields == 1 && width > 2; }
+
 }  // namespace
 
 char guess_delimiter(std::string_view text) {
@@ -162,28 +165,48 @@ Fault CsvSplitter::quote_fault(Outcome outcome, const Row& row, Unread& input) c
           "a quote inside a quoted field is written twice"};
 }
 
-std::optional<Fault> CsvSplitter::check_row(const Row& row, uint64_t line, const Cells& cells) {
+std::optional<Fault> CsvSplitter::check_encoding(const Row& row, uint64_t line, const Cells& cells) const {
+  if (is_valid_utf8(row.text)) return std::nullopt;
+  for (size_t field = 0; field < std::min(row.fields, names_.size()); ++field) {
+    const std::string_view text = cells.texts(field)[cells.rows()];
+    if (!is_valid_utf8(text)) return encoding_fault(line, names_[field], text);
+    line += count_line_breaks(text);
+  }
+  return encoding_fault(line, {}, row.text);
+}
+
+bool CsvSplitter::is_blank(std::string_view text) const {
+  return std::ranges::all_of(text,
+                             [&](char c) { return c == delimiter_ || c == ' ' || c == '\n' || c == '\r'; });
+}
+
+// It may lack its last fields, or have spare delimiters.
+bool CsvSplitter::excuse_last_row(const Row& row, uint64_t line) {
+  const size_t width = names_.size();
+  if (row.fields > width)
+    return is_blank(row.text.substr(row.text.size() - (row.fields - width))) && row.text.back() == delimiter_;
+  last_row_notice_ = is_footer(row.fields, width)
+                         ? concat("ignored the last line, ", line, ", which is no row: ", excerpt(row.text))
+                         : concat("the last line, ", line, ", has ", row.fields, " of ", width,
+                                  " fields, and the rest are NULL; check that the file was not cut off");
+  return true;
+}
+
+std::optional<Fault> CsvSplitter::check_width(const Row& row, uint64_t line) {
   const size_t width = names_.size();
   const bool trailing = row.fields == width + 1 && row.text.back() == delimiter_;
   if (!trailing_delimiter_) trailing_delimiter_ = trailing;
-  if (!is_valid_utf8(row.text)) {
-    for (size_t field = 0; field < std::min(row.fields, width); ++field) {
-      const std::string_view text = cells.texts(field)[cells.rows()];
-      if (!is_valid_utf8(text)) return encoding_fault(line, names_[field], text);
-      line += count_line_breaks(text);
-    }
-    return encoding_fault(line, {}, row.text);
-  }
   if (row.fields < required_) {
     return Fault{line, names_[row.fields],
                  concat("expected ", required_, " fields but found ", row.fields, " in ", excerpt(row.text))};
   }
   if (row.fields > width && !(trailing && *trailing_delimiter_)) {
-    return Fault{line,
-                 {},
-                 concat("expected ", width, " fields but found ", row.fields, " in ", excerpt(row.text)),
-                 width == 1 ? "remove any title above the header, and quote fields that hold the delimiter"
-                            : "a field that holds the delimiter must be in double quotes"};
+    return Fault{
+        line,
+        {},
+        concat("expected ", width, " fields but found ", row.fields, " in ", excerpt(row.text)),
+        width == 1 ? "skip any title with the option SKIP (--skip), and quote fields that hold the delimiter"
+                   : "a field that holds the delimiter must be in double quotes"};
   }
   return std::nullopt;
 }
@@ -191,6 +214,7 @@ std::optional<Fault> CsvSplitter::check_row(const Row& row, uint64_t line, const
 SplitResult CsvSplitter::split(Unread& input, Cells& cells) {
   const size_t width = names_.size();
   while (input.at != input.end && !cells.full()) {
+    const Unread start = input;
     const uint64_t line = input.line;
     Row row;
     const Outcome outcome = take_row(input, cells, width, row);
@@ -205,8 +229,17 @@ SplitResult CsvSplitter::split(Unread& input, Cells& cells) {
     if (row.text.size() + 1 == row.fields) {
       ++empty_rows_;
       if (drops_empty_rows_) continue;
-    } else if (auto fault = check_row(row, line, cells)) {
+    } else if (auto fault = check_encoding(row, line, cells)) {
       return fault;
+    } else if (fault = check_width(row, line); fault) {
+      if (!has_header_ || !is_blank(input.text())) return fault;
+      // Only more input can tell whether it is the last.
+      if (!input.last) {
+        input = start;
+        break;
+      }
+      if (!excuse_last_row(row, line)) return fault;
+      if (is_footer(row.fields, width)) continue;
     }
     for (size_t field = row.fields; field < width; ++field) cells.set(field, {}, CellKind::kNull);
     cells.add_row(line);

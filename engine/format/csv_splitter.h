@@ -25,10 +25,18 @@ class CsvSplitter {
   void expect(std::vector<std::string> names, size_t required);
   const std::vector<std::string>& names() const { return names_; }
 
+  // A file with a header is one that a person may have edited, and its last row may be ragged.
+  void expect_header() { has_header_ = true; }
+
   // An empty row has delimiters and nothing else.
   void drop_empty_rows() { drops_empty_rows_ = true; }
   uint64_t empty_rows() const { return empty_rows_; }
-  void forget_rows() { empty_rows_ = 0; }
+  // What became of a last row that was short, if there was one.
+  const std::string& last_row_notice() const { return last_row_notice_; }
+  void forget_rows() {
+    empty_rows_ = 0;
+    last_row_notice_.clear();
+  }
 
   SplitResult split(Unread& input, Cells& cells);
 
@@ -44,19 +52,24 @@ class CsvSplitter {
 
   Outcome take_row(Unread& input, Cells& cells, size_t width, Row& row) const;
   Outcome take_quoted(Unread& input, Cells& cells, std::string_view& text) const;
-  std::optional<Fault> check_row(const Row& row, uint64_t line, const Cells& cells);
+  std::optional<Fault> check_encoding(const Row& row, uint64_t line, const Cells& cells) const;
+  std::optional<Fault> check_width(const Row& row, uint64_t line);
+  bool is_blank(std::string_view text) const;
+  bool excuse_last_row(const Row& row, uint64_t line);
   Fault quote_fault(Outcome outcome, const Row& row, Unread& input) const;
   std::string name_of(size_t field) const;
 
   char delimiter_;
   std::string null_text_;
   bool spaced_ = false;
+  bool has_header_ = false;
   std::vector<std::string> names_;
   size_t required_ = 0;
   // Whether the first row ended in a delimiter that the header lacks, which lets the others do so too.
   std::optional<bool> trailing_delimiter_;
   bool drops_empty_rows_ = false;
   uint64_t empty_rows_ = 0;
+  std::string last_row_notice_;
 };
 
 }  // namespace freshet

@@ -8,6 +8,7 @@
 #include "function/scalar_kernel.h"
 #include "time/calendar.h"
 #include "time/parse.h"
+#include "time/written.h"
 
 namespace freshet {
 namespace {
@@ -36,6 +37,14 @@ std::optional<int64_t> time_in(std::string_view text, bool may_be_duration) {
     time = time_since_1970(text, may_be_duration);
   } else if (const Result<int64_t> parsed = parse_timestamp(text)) {
     time = *parsed;
+  }
+  // Each event stands alone, so nothing could settle the order of a date's numbers.
+  if (const auto written =
+          time || (may_be_duration && text.size() < 8) ? std::nullopt : WrittenDate::scan(text);
+      written && written->is_plain()) {
+    if (const Result<int64_t> parsed =
+            parse_timestamp(written->with_time(*written->date(DateOrder::kDayFirst))))
+      time = *parsed;
   }
   return time && *time >= kMinTimestamp && *time <= kMaxTimestamp ? time : std::nullopt;
 }

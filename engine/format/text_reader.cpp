@@ -1,6 +1,10 @@
 #include "format/text_reader.h"
 
+#include <map>
+#include <set>
+
 #include "format/cell_converter.h"
+#include "format/csv_header.h"
 #include "format/csv_splitter.h"
 #include "format/json_splitter.h"
 #include "format/type_guess.h"
@@ -32,6 +36,31 @@ std::string describe(const Fault& fault) {
 
 std::string name_by_position(size_t column) { return concat("column", column + 1); }
 
+bool is_word_for_null(std::string_view text) {
+  return std::ranges::any_of(std::array{"NA", "N/A", "#N/A", "NULL", "None", "\\N", "-"},
+                             [&](std::string_view word) { return same_name(text, word); });
+}
+
+// For each heading, its column. One that none has as it is may be written with spaces for its underscores.
+std::vector<size_t> match_names(std::span<const std::string> headings, std::span<const TargetColumn> target) {
+  std::vector<size_t> places(headings.size(), CellConverter::kUnused);
+  for (const bool is_loose : {false, true}) {
+    const auto key_of = [&](std::string_view name) {
+      return is_loose ? loose_name(name) : fold_name(trim(name));
+    };
+    const std::set<size_t> taken(places.begin(), places.end());
+    std::map<std::string, size_t> by_key;
+    for (size_t place = 0; place < target.size(); ++place) {
+      if (!taken.contains(place)) by_key.emplace(key_of(target[place].name), place);
+    }
+    for (size_t i = 0; i < headings.size(); ++i) {
+      const auto found = by_key.find(key_of(headings[i]));
+      if (places[i] == CellConverter::kUnused && found != by_key.end()) places[i] = found->second;
+    }
+  }
+  return places;
+}
+
 class Reader final : public TextReader {
  public:
   Reader(Memory& memory, InputStream& input, ReadOptions options)
@@ -55,9 +84,13 @@ class Reader final : public TextReader {
   Error error_for(const Fault& fault) const;
   Status read_more();
   Status find_first_line(std::string_view& line);
+  Status skip_lines(uint64_t count);
+  Status find_header(TextFormat format, std::optional<char>& delimiter, std::string_view& first_line);
   Status start_csv(TextFormat format, std::string_view first_line);
   SplitResult split(Unread& input);
-  Status sample(std::span<TypeGuess> guesses);
+  Status sample(const std::function<Status()>& observe);
+  Result<NotationSample> sample_notation(std::span<const Type> types);
+  Result<std::vector<TypeGuess>> guess_types();
   Result<std::vector<size_t>> match_header(std::span<const TargetColumn> target);
   Status reject(const Fault& fault);
   Status reject_cell(size_t row, size_t column, const Error& cause);
@@ -77,8 +110,9 @@ class Reader final : public TextReader {
   std::vector<std::string> target_names_;
   std::vector<std::string> skipped_columns_;
   bool drops_empty_rows_ = false;
-  uint64_t sampled_lines_ = 0;
-  std::vector<std::string> type_notices_;
+  uint64_t last_sampled_line_ = 0;
+  bool has_inferred_ = false;
+  std::vector<std::string> early_notices_;
   uint64_t rows_skipped_ = 0;
   std::string skipped_rows_report_;
 };
@@ -118,10 +152,19 @@ Status Reader::find_first_line(std::string_view& line) {
   }
 }
 
+Status Reader::skip_lines(uint64_t count) {
+  Unread& input = window_.unread();
+  for (std::string_view line; input.line <= count && (!input.last || input.at != input.end);) {
+    if (!input.take_line(line)) TRY(read_more());
+  }
+  return {};
+}
+
 Status Reader::start() {
   Unread& input = window_.unread();
   TRY(read_more());
   if (input.text().starts_with(kByteOrderMark)) input.at += kByteOrderMark.size();
+  TRY(skip_lines(options_.skipped_lines.value_or(0)));
   std::string_view line;
   TRY(find_first_line(line));
   const bool is_json = trim(line).starts_with('{');
@@ -137,26 +180,44 @@ Status Reader::start() {
                       "save the file as UTF-8, and without compression"});
   }
   if (format != TextFormat::kJsonLines) return start_csv(format, line);
+  if (options_.notation.decimal_mark)
+    return fail(ErrorCode::kInvalid, "the decimal option does not apply to JSON lines");
   json_.emplace(memory_);
   return {};
 }
 
-Status Reader::start_csv(TextFormat format, std::string_view first_line) {
+// Moves past any line that declares the delimiter, and any title.
+Status Reader::find_header(TextFormat format, std::optional<char>& delimiter, std::string_view& first_line) {
   constexpr std::string_view kDeclaration = "sep=";
   Unread& input = window_.unread();
-  std::optional<char> delimiter = options_.delimiter;
   if (first_line.size() == kDeclaration.size() + 1 && first_line.starts_with(kDeclaration) &&
       can_delimit(first_line.back())) {
     delimiter = delimiter.value_or(first_line.back());
     input.take_line(first_line);
     TRY(find_first_line(first_line));
   }
-  if (!delimiter) delimiter = format == TextFormat::kTsv ? '\t' : guess_delimiter(input.text());
-  CsvSplitter& csv = csv_.emplace(*delimiter, options_.null_text);
+  if (!delimiter && format == TextFormat::kTsv) delimiter = '\t';
+  if (!options_.header || options_.skipped_lines || first_line.empty()) return {};
+  const uint64_t line = input.line;
+  TRY(skip_title(input, cells_, delimiter, options_.column_names));
+  if (input.line == line) return {};
+  early_notices_.push_back(concat(options_.name, ": the header is on line ", input.line, "; skipped ",
+                                  excerpt(first_line), " and all else above it"));
+  return find_first_line(first_line);
+}
+
+Status Reader::start_csv(TextFormat format, std::string_view first_line) {
+  Unread& input = window_.unread();
+  std::optional<char> delimiter = options_.delimiter;
+  TRY(find_header(format, delimiter, first_line));
+  CsvSplitter& csv = csv_.emplace(delimiter ? *delimiter : guess_delimiter(input.text()), options_.null_text);
   if (first_line.empty()) return {};
 
   header_line_ = input.line;
-  if (options_.header) csv.learn_spacing(first_line);
+  if (options_.header) {
+    csv.expect_header();
+    csv.learn_spacing(first_line);
+  }
   std::vector<std::string> names;
   while (names.empty()) {
     Unread rest = input;
@@ -188,18 +249,47 @@ SplitResult Reader::split(Unread& input) {
 }
 
 // Goes through the window without using it up. Malformed rows are left for next() to report.
-Status Reader::sample(std::span<TypeGuess> guesses) {
+Status Reader::sample(const std::function<Status()>& observe) {
   Unread input = window_.unread();
   for (const char* before = nullptr; input.at != before;) {
     before = input.at;
     TRY(split(input));
-    for (size_t column = 0; column < guesses.size() && cells_.rows() != 0; ++column) {
-      TRY(guesses[column].observe(cells_, column));
-    }
+    if (cells_.rows() != 0) TRY(observe());
   }
-  sampled_lines_ = input.line - 1;
+  last_sampled_line_ = input.line - 1;
   if (csv_) csv_->forget_rows();
   return {};
+}
+
+Result<NotationSample> Reader::sample_notation(std::span<const Type> types) {
+  NotationSample seen(types, options_.notation, csv_.has_value());
+  TRY(sample([&] {
+    seen.observe(cells_);
+    return Status();
+  }));
+  return seen;
+}
+
+// A value with two readings has the same type in both, and is refused when it is read.
+Result<std::vector<TypeGuess>> Reader::guess_types() {
+  std::vector<TypeGuess> guesses;
+  if (names().empty()) return guesses;
+  TRY_ASSIGN(const NotationSample seen, sample_notation(std::vector<Type>(names().size())));
+  std::vector<std::pair<std::optional<Type>, Notation>> written;
+  for (size_t column = 0; column < names().size(); ++column) {
+    guesses.emplace_back(memory_);
+    written.emplace_back(seen.written_type(column, names()[column]), seen.notation_of(column).settled());
+  }
+  TRY(sample([&]() -> Status {
+    for (size_t column = 0; column < guesses.size(); ++column) {
+      if (const auto& [type, notation] = written[column]; type)
+        TRY(notation.standardise(cells_, column, *type));
+      TRY(guesses[column].observe(cells_, column));
+    }
+    return {};
+  }));
+  has_inferred_ = true;
+  return guesses;
 }
 
 Result<std::vector<Field>> Reader::infer_fields() {
@@ -208,7 +298,7 @@ Result<std::vector<Field>> Reader::infer_fields() {
   while (!input.last && input.text().size() < sample_bytes) TRY(read_more());
   if (json_) {
     json_->expect({});
-    TRY(sample({}));
+    TRY(sample([] { return Status(); }));
     std::vector<std::string> keys = json_->other_keys();
     if (keys.size() > kMostColumns) {
       return fail(ErrorCode::kData, options_.name, " has more than ", kMostColumns, " different keys");
@@ -221,10 +311,7 @@ Result<std::vector<Field>> Reader::infer_fields() {
     }
     json_->expect(std::move(keys));
   }
-  std::vector<TypeGuess> guesses;
-  guesses.reserve(names().size());
-  for (size_t column = 0; column < names().size(); ++column) guesses.emplace_back(memory_);
-  if (!guesses.empty()) TRY(sample(guesses));
+  TRY_ASSIGN(const std::vector<TypeGuess> guesses, guess_types());
 
   std::vector<Field> fields;
   size_t unnamed = 0;
@@ -237,7 +324,7 @@ Result<std::vector<Field>> Reader::infer_fields() {
         return error_for({header_line_,
                           {},
                           "the header leaves several columns without a name",
-                          "remove any title above the header"});
+                          "skip any title above the header with the option SKIP (--skip)"});
       }
     }
     if (std::ranges::any_of(fields, [&](const Field& field) { return same_name(field.name, name); })) {
@@ -245,7 +332,7 @@ Result<std::vector<Field>> Reader::infer_fields() {
     }
     fields.push_back({name, guesses[column].type()});
     if (const std::string misfit = guesses[column].misfit(); !misfit.empty()) {
-      type_notices_.push_back(
+      early_notices_.push_back(
           concat(options_.name, ": column ", excerpt(name), " is text because of ", misfit));
     }
   }
@@ -256,15 +343,14 @@ Result<std::vector<Field>> Reader::infer_fields() {
 Result<std::vector<size_t>> Reader::match_header(std::span<const TargetColumn> target) {
   std::vector<size_t> places(names().size(), CellConverter::kUnused);
   std::vector<bool> supplied(target.size());
+  const std::vector<size_t> matches = match_names(names(), target);
   for (size_t column = 0; column < places.size(); ++column) {
     const std::string& name = names()[column];
-    const auto found = std::ranges::find_if(
-        target, [&](const TargetColumn& candidate) { return same_name(trim(candidate.name), name); });
-    if (found == target.end()) {
+    if (matches[column] == CellConverter::kUnused) {
       if (!std::ranges::binary_search(unnamed_, column)) skipped_columns_.push_back(name);
       continue;
     }
-    places[column] = static_cast<size_t>(found - target.begin());
+    places[column] = matches[column];
     if (supplied[places[column]]) {
       return error_for({header_line_, {}, concat("the header names the column ", excerpt(name), " twice")});
     }
@@ -298,10 +384,22 @@ Status Reader::bind(std::vector<TargetColumn> target) {
     if (csv_) csv_->expect(target_names_, target.size());
     if (json_) json_->expect(target_names_);
   }
-  drops_empty_rows_ = std::ranges::any_of(
-      places, [&](size_t place) { return place != CellConverter::kUnused && target[place].not_null; });
+  // Only in a column of text is there no other way to write NULL, which a row of them needs.
+  drops_empty_rows_ = std::ranges::any_of(places, [&](size_t place) {
+    return place != CellConverter::kUnused &&
+           (target[place].not_null || (options_.header && !target[place].type.is_text()));
+  });
   if (csv_ && drops_empty_rows_) csv_->drop_empty_rows();
-  return converter_.bind(std::move(target), places);
+  std::vector<Type> types;
+  types.reserve(places.size());
+  for (const size_t place : places)
+    types.push_back(place == CellConverter::kUnused ? TypeId::kText : target[place].type);
+  std::vector<Notation> notations;
+  if (!places.empty()) {
+    TRY_ASSIGN(const NotationSample seen, sample_notation(types));
+    for (size_t column = 0; column < places.size(); ++column) notations.push_back(seen.notation_of(column));
+  }
+  return converter_.bind(std::move(target), places, notations);
 }
 
 Status Reader::reject(const Fault& fault) {
@@ -315,8 +413,11 @@ Status Reader::reject_cell(size_t row, size_t column, const Error& cause) {
   for (size_t before = 0; csv_ && before < column; ++before) {
     fault.line += count_line_breaks(cells_.texts(before)[row]);
   }
-  if (sampled_lines_ != 0 && fault.line > sampled_lines_) {
-    fault.hint = concat("the types were chosen from the first ", sampled_lines_,
+  if (is_word_for_null(trim(cells_.texts(column)[row])) && csv_) {
+    fault.hint = "if it stands for no value, say so with the option NULL (--null)";
+  } else if (has_inferred_ && fault.line > last_sampled_line_ &&
+             fault.hint.find("the option") == std::string::npos) {
+    fault.hint = concat("the types were chosen from the first ", last_sampled_line_,
                         " lines; create the table first to choose others");
   }
   return reject(fault);
@@ -357,7 +458,7 @@ Result<TargetBatch> Reader::next() {
 }
 
 std::vector<std::string> Reader::notices() const {
-  std::vector<std::string> notices = type_notices_;
+  std::vector<std::string> notices = early_notices_;
   const std::vector<std::string>& columns = json_ ? json_->other_keys() : skipped_columns_;
   if (!columns.empty()) {
     notices.push_back(concat(options_.name, ": skipped ", columns.size() == 1 ? "column " : "columns ",
@@ -368,6 +469,8 @@ std::vector<std::string> Reader::notices() const {
     notices.push_back(drops_empty_rows_ ? concat(options_.name, ": ignored ", rows)
                                         : concat(options_.name, ": read ", rows, " as NULLs"));
   }
+  if (csv_ && !csv_->last_row_notice().empty())
+    notices.push_back(concat(options_.name, ": ", csv_->last_row_notice()));
   if (rows_skipped_ != 0) {
     notices.push_back(concat(options_.name, ": skipped ", counted(rows_skipped_, "bad row"),
                              rows_skipped_ > kReportedRows ? ", starting with:" : ":", skipped_rows_report_));

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "format/notation.h"
 #include "format/target.h"
 #include "format/text_format.h"
 #include "host/host.h"
@@ -13,6 +14,12 @@ namespace freshet {
 struct ReadOptions : TextOptions {
   // Drops and counts bad rows, instead of failing at the first.
   bool skip_errors = false;
+  // The lines above the header, or above the first row. If unset, a title is looked for.
+  std::optional<uint64_t> skipped_lines;
+  // What is known of every column.
+  Notation notation;
+  // Those of the table that it is for, if there is one yet. They help to find the header.
+  std::vector<std::string> column_names;
 };
 
 // Call bind(), and next() until it gives no rows. An error ends the reading.

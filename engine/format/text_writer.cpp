@@ -76,11 +76,18 @@ void TextWriter::add_cell(std::string_view text, bool guarded) {
 }
 
 void TextWriter::add_delimited_row(const Batch& batch, size_t row) {
+  // A row of only delimiters would be taken for a blank one.
+  bool needs_mark =
+      options_.header && std::ranges::all_of(batch.columns.first(width_),
+                                             [&](const Vector& vector) { return vector.is_null(row); });
   for (size_t column = 0; column < width_; ++column) {
     const Vector& vector = batch.columns[column];
     if (column != 0) pending_.push_back(delimiter_);
     if (vector.is_null(row)) {
-      if (width_ > 1 || !trim(options_.null_text).empty()) {
+      if (needs_mark && options_.null_text.empty() && !vector.type->is_text()) {
+        pending_ += "\"\"";
+        needs_mark = false;
+      } else if (width_ > 1 || !trim(options_.null_text).empty()) {
         pending_ += options_.null_text;
       } else if (vector.type->is_text()) {
         // A blank line would be no row at all, and "" is the empty text.

@@ -41,7 +41,7 @@ uint8_t shape_of(std::string_view text, CellKind kind) {
   if (digits == 0 && (same_name(body, "nan") || same_name(body, "infinity") || same_name(body, "inf"))) {
     return kNotFinite;
   }
-  if (kind != CellKind::kUntyped || body.empty()) return kOther;
+  if (kind == CellKind::kString || kind == CellKind::kNested || body.empty()) return kOther;
   if (digits == 0 && body.front() != '.') {
     return same_name(text, "true") || same_name(text, "false") ? kBoolean : kOther;
   }

@@ -363,6 +363,15 @@ Result<ast::TypeName> parse_type(std::string_view text) {
   return result;
 }
 
+Result<std::vector<ast::Option>> parse_options(std::string_view text) {
+  if (text.size() >= kLongestText) return too_long();
+  TokenStream in(text);
+  std::vector<ast::Option> result = grammar::option_list(in);
+  if (!in.token().text.empty()) in.expected("the end of the options");
+  if (auto& error = in.error()) return std::move(*error);
+  return result;
+}
+
 size_t statement_length(std::string_view text) {
   Lexer lexer(text);
   Token token = lexer.next();

@@ -32,6 +32,8 @@ Result<ast::Expr> parse_expression(std::string_view text);
 
 // The same for a type.
 Result<ast::TypeName> parse_type(std::string_view text);
+// The same for a list of options, without its parentheses.
+Result<std::vector<ast::Option>> parse_options(std::string_view text);
 
 // The bytes up to and including the first semicolon outside quotes and comments, or 0 if there is none.
 size_t statement_length(std::string_view text);

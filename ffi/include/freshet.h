@@ -729,6 +729,8 @@ typedef struct freshet_import_options {
   void* context;
   /* Fills some of the buffer and returns how much: 0 at the end, or a negative number on failure. */
   ptrdiff_t (*read)(void* context, char* buffer, size_t capacity);
+  /* More options, as COPY has them between its parentheses: "DELIMITER ';', DECIMAL ','". May be NULL. */
+  const char* options;
 } freshet_import_options;
 
 /* Reads rows into a table as COPY does, in one commit. `rows`, which may be NULL, gets their number. */

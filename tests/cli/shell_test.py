@@ -131,6 +131,21 @@ class Shell(TerminalCase):
             self.open_shell()
 
 
+class Import(TerminalCase):
+    def test_a_long_one_shows_its_progress(self):
+        os.mkfifo(self.folder / "rows.csv")
+        self.open_terminal("import", "t", "rows.csv")
+        watcher = Watcher(self.terminal)
+        with open(self.folder / "rows.csv", "w", buffering=1) as rows:
+            rows.write("n\n")
+            deadline = time.monotonic() + PATIENCE_SECONDS
+            while not (shown := watcher.read(0.05)) and time.monotonic() < deadline:
+                rows.write("1\n")
+        self.assertIn(b"reading rows.csv: 0 MB", shown)
+        self.assertIn("\r\x1b[K", watcher.expect("imported"))
+        self.assert_ends_well()
+
+
 class Demo(TerminalCase):
     def test_it_redraws_until_ctrl_c(self):
         self.open_terminal("demo")

@@ -243,7 +243,9 @@ struct known_freshet_import_options {
   const char* format;
   void* context;
   ptrdiff_t (*read)(void* context, char* buffer, size_t capacity);
+  const char* options;
 };
+MEMBER(freshet_import_options, options);
 MEMBER(freshet_import_options, size);
 MEMBER(freshet_import_options, flags);
 MEMBER(freshet_import_options, name);

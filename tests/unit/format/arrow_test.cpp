@@ -218,7 +218,7 @@ TEST_CASE("an export has the true Arrow types, and outlives its source and its p
                            {"s", new_symbol(memory)}, {"d", TypeId::kDate},    {"t", TypeId::kTimestamp},
                            {"i", TypeId::kInterval}};
     StringInput input(
-        "a,b,f,s,d,t,i\n,,,,,,\n-2,true,0.5,AMD,1970-01-03,1970-01-01 00:00:01,1 day 00:00:02\n");
+        "a,b,f,s,d,t,i\n\"\",,,,,,\n-2,true,0.5,AMD,1970-01-03,1970-01-01 00:00:01,1 day 00:00:02\n");
     auto reader = TextReader::open(memory, input, {});
     REQUIRE((reader && (*reader)->bind(target)));
     std::vector<Field> fields;

@@ -86,8 +86,8 @@ TEST_CASE("a fault names its physical line, column and value") {
   const std::string bad_value = read("name,id\r\n\"a\r\nb\",1\r\n\r\n\"c\nd\",x1\r\n", {{.name = "t.csv"}});
   CHECK(bad_value.starts_with("t.csv, line 6, column 'id': "));
   CHECK(bad_value.find("'x1'") != std::string::npos);
-  CHECK(read("id,name\n1\n") == "input, line 2, column 'name': expected 2 fields but found 1 in '1'");
-  CHECK(read("id,name\n1,a\n2,b,\n") == "input, line 3: expected 2 fields but found 3 in '2,b,'");
+  CHECK(read("id,name\n1\n2,b\n") == "input, line 2, column 'name': expected 2 fields but found 1 in '1'");
+  CHECK(read("id,name\n1,a\n2,b,\n3,c\n") == "input, line 3: expected 2 fields but found 3 in '2,b,'");
   CHECK(read("id,name\n1,\"a\n2,b\n") ==
         "input, line 2, column 'name': the quote that opens '\"a' is never closed");
   CHECK(read("id,name\n1,caf\xe9\n") == "input, line 2, column 'name': 'caf\\xe9' is not valid UTF-8");
@@ -115,8 +115,10 @@ TEST_CASE("a NOT NULL column may be left out only if it has a default") {
   CHECK(read_text("{\"b\":null}", target).starts_with("input, line 1, column 'b': the value is NULL"));
 }
 
-TEST_CASE("a row of only delimiters is a row of NULLs if the table can hold one") {
-  CHECK(read("id,name\n,\n") == "NULL|NULL;\ninput: read 1 row with only delimiters as NULLs");
+TEST_CASE("a row of only delimiters is blank, unless that is the only way to write a row of NULLs") {
+  CHECK(read("id,name\n,\n\"\",\n") == "NULL|NULL;\ninput: ignored 1 row with only delimiters");
+  CHECK(read_text("a,b\n,\n", {{"a", TypeId::kText}, {"b", TypeId::kText}}) ==
+        "NULL|NULL;\ninput: read 1 row with only delimiters as NULLs");
   CHECK(read_text("a,b\n1,2\n,\n,\n", {{"a", TypeId::kInt64, true}, {"b", TypeId::kInt64}}) ==
         "1|2;\ninput: ignored 2 rows with only delimiters");
 }
@@ -215,12 +217,12 @@ TEST_CASE("inferring types") {
 
 TEST_CASE("a notice says why a column of numbers is text") {
   Memory memory;
-  StringInput input("a;b;c\n1;1;x\nn/a;2;y\n3;2,5;7\n");
+  StringInput input("a;b;c\n1;1;x\nn/a;2;y\n3;2 kg;7\n");
   auto reader = TextReader::open(memory, input, {});
   REQUIRE((reader && (*reader)->infer_fields()));
   CHECK(((*reader)->notices() ==
          std::vector<std::string>{"input: column 'a' is text because of 'n/a' on line 3",
-                                  "input: column 'b' is text because of '2,5' on line 4"}));
+                                  "input: column 'b' is text because of '2 kg' on line 4"}));
 }
 
 TEST_CASE("inferring looks far ahead and uses up no row") {
