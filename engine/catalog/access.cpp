@@ -1,5 +1,7 @@
 #include "catalog/access.h"
 
+#include <algorithm>
+
 #include "catalog/relation.h"
 
 namespace freshet {
@@ -67,6 +69,11 @@ bool Access::has_any(Permissions permissions, std::string_view relation) const {
        grant != grants_.end() && grant->first.relation == whole.relation; ++grant)
     all |= grant->second;
   return (all.held & permissions) != 0;
+}
+
+bool Access::has_any(Permissions permissions) const {
+  return std::ranges::any_of(grants(),
+                             [&](const auto& grant) { return (grant.second.held & permissions) != 0; });
 }
 
 bool Access::sees(std::string_view relation, std::string_view column) const {

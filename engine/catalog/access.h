@@ -48,6 +48,8 @@ class Access {
   }
   // Whether it has any of these on a relation or on one of its columns.
   bool has_any(Permissions permissions, std::string_view relation) const;
+  // The same anywhere in the database.
+  bool has_any(Permissions permissions) const;
   // Whether lists of the catalog show the relation, or its column.
   bool sees(std::string_view relation, std::string_view column = {}) const;
 

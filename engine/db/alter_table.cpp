@@ -8,6 +8,7 @@
 #include "db/expiry.h"
 #include "db/hypertables.h"
 #include "db/ingestion.h"
+#include "db/rebinding.h"
 #include "db/row_ttl.h"
 #include "db/table_view_statements.h"
 
@@ -73,6 +74,7 @@ Status replace_table(Execution& run, Relation& old, const Alteration& alteration
                 excerpt(view->output().name), " depends on what would change")
         .with_hint("drop the view first, or replace it with one that does not");
   }
+  TRY(authorize_rebinding(run, trial, old, *alteration.table, alteration.sources));
   TRY(run.log());
   for (View* view : views) {
     if (view->progress().error) continue;
@@ -249,7 +251,7 @@ Status add_constraint(Execution& run, Relation& old, const ast::KeyConstraint& k
   Relation& table = *alteration.table;
   TRY(bind_key(table, key, run.binding));
   TRY(located(check_hypertable_keys(table), key.span));
-  TableKeys keys(run.runtime.memory, table);
+  TableKeys keys(run.runtime.memory, table, run.session.access());
   const std::array<const RowSet*, 1> versions{&table.rows};
   SegmentReader reader;
   for (const Ref<Segment>& segment : table.rows.segments()) {

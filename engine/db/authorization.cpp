@@ -119,6 +119,8 @@ class Authorizer {
   }
 
   Status operator()(const ast::Drop& node) const {
+    // A view's next version may read more than this one.
+    if (node.cascade) run_.database.finish_replacement();
     for (const ast::QualifiedName& name : node.names) {
       const std::shared_ptr<Relation> relation = find(name);
       if (!relation) continue;
@@ -133,7 +135,6 @@ class Authorizer {
 
   Status operator()(const ast::AlterTable& node) const {
     TRY(on_rows(permission_to_alter(node.action), node.table));
-    if (node.action == ast::AlterTable::Action::kRename) return on_rename(node.table);
     return reveals_rows(node) ? on_rows(kSelect, node.table) : Status();
   }
   Status operator()(const ast::CreateIndex& node) const {
@@ -217,25 +218,12 @@ class Authorizer {
     return {};
   }
 
-  // A key's error shows a value, and with an engine a new column may be computed from the others.
+  // A key tells which values are there, and with an engine a new column may be computed from the others.
   bool reveals_rows(const ast::AlterTable& node) const {
     const std::shared_ptr<Relation> table = find_rows(node.table);
     return node.action == ast::AlterTable::Action::kAddKey ||
            (node.action == ast::AlterTable::Action::kAddColumn && node.column.default_value && table &&
             table->engine);
-  }
-
-  // A plain view would go on to read whichever table takes the old name.
-  Status on_rename(const ast::QualifiedName& name) const {
-    const std::shared_ptr<Relation> table = find(name);
-    if (!table || access_.is_admin()) return {};
-    for (const auto& view : dependents_of(run_.database, *table)) {
-      if (view->kind == ast::ObjectKind::kView)
-        return access_.denial(kRenameTable, table->name)
-            .at(name.span)
-            .with_hint(concat("view ", excerpt(view->name), " reads it by its name: drop that first"));
-    }
-    return {};
   }
 
   // What is replaced keeps its grants, and gets no new owner.
@@ -298,14 +286,16 @@ Status authorize_creation(Session& session, Permission permission, const std::op
 
 Status authorize_topic(const Catalog& catalog, const Access& access, Permission permission,
                        std::string_view topic) {
-  if (access.is_admin() || !catalog.find(topic_table_name(topic))) return {};
+  if (access.has(permission, {}) || !catalog.find(topic_table_name(topic))) return {};
   bool is_used = false;
   for (const auto& [name, relation] : catalog.relations()) {
     if (!relation->stream || !relation->stream->is_listed() || relation->stream->topic != topic) continue;
     TRY(access.check(permission, *relation));
     is_used = true;
   }
-  return is_used ? Status() : access.denial(permission, concat("topic ", topic));
+  if (is_used) return {};
+  return access.denial(permission, concat("topic ", topic))
+      .with_hint("its records have outlasted its streams, so it takes that permission ON ALL TABLES");
 }
 
 }  // namespace freshet

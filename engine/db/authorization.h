@@ -9,7 +9,8 @@ namespace freshet {
 // Comes before the statement runs. A relation that is missing is left for that to report.
 Status authorize(Execution& run, const ast::Statement::Node& statement);
 
-// The same for a statement that creates nothing. It takes the lock that it needs.
+// The same for a statement that creates nothing. It takes the lock that it needs, so a relation may be
+// created right after it: a statement that acts on one by its name calls authorize() too, under its own lock.
 Status authorize_reader(Execution& run, const ast::Statement::Node& statement);
 
 // For the writer. Also names whoever is to own what its work creates.

@@ -98,10 +98,12 @@ void Database::notify(std::string_view relation, std::string text) {
 Status Database::share_sync(Lock& lock) {
   if (!directory_ || !directory_->is_open() || directory_->durability().sync != SyncMode::kShared) return {};
   const std::shared_ptr<LogFile> file = directory_->log().file();
-  const uint64_t size = file->size();
-  lock.unlock();
-  if (file->sync_through(size)) return {};
-  lock.lock();
+  // After a failure, the log may lack commits that still show.
+  if (const uint64_t size = file->size(); file->failure() == nullptr) {
+    lock.unlock();
+    if (file->sync_through(size)) return {};
+    lock.lock();
+  }
   return directory_->sync(now());
 }
 

@@ -26,14 +26,19 @@ void Database::give_to_owner(const Relation& relation) {
 }
 
 void Database::carry_grants(const Relation& table, const Relation& altered, std::span<const size_t> sources) {
-  const std::string name = fold_name(granted_name(altered));
-  accounts_.move_grants({fold_name(granted_name(table))}, Place{name});
+  std::set<std::string> names{fold_name(granted_name(altered))};
+  accounts_.move_grants({fold_name(granted_name(table))}, Place{*names.begin()});
+  // A view that writes to the table has its columns.
+  for (const auto& [name, view] : catalog_.relations()) {
+    if (same_name(view->target, table.name)) names.insert(name);
+  }
   for (size_t old = 0; old < table.fields.size(); ++old) {
     const auto column = static_cast<size_t>(std::ranges::find(sources, old) - sources.begin());
-    accounts_.move_grants({name, fold_name(table.fields[old].name)},
-                          column < sources.size()
-                              ? std::optional(Place{name, fold_name(altered.fields[column].name)})
-                              : std::nullopt);
+    for (const std::string& name : names)
+      accounts_.move_grants({name, fold_name(table.fields[old].name)},
+                            column < sources.size()
+                                ? std::optional(Place{name, fold_name(altered.fields[column].name)})
+                                : std::nullopt);
   }
 }
 

@@ -7,6 +7,22 @@ namespace {
 
 using Privilege = ast::ChangeGrants::Privilege;
 
+// Empty unless it is a permission of QuestDB's that guards nothing here.
+std::string_view why_idle(std::string_view name) {
+  const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, name) != 0;
+  };
+  if (is_one_of({"HTTP", "PGWIRE", "ILP"})) return "an account with a password may use every protocol";
+  if (is_one_of({"SNAPSHOT", "SETTINGS"})) return "SYSTEM ADMIN allows that";
+  if (name == "ALTER COLUMN CACHE") return "SET TABLE PARAM allows that";
+  return is_one_of({"ADD EXTERNAL ALIAS", "REMOVE EXTERNAL ALIAS", "ALTER COLUMN TYPE", "ATTACH PARTITION",
+                    "DETACH PARTITION", "BACKUP DATABASE", "BACKUP TABLE", "CANCEL ANY COPY", "CREATE JWK",
+                    "DROP JWK", "CREATE REST TOKEN", "DROP REST TOKEN", "REINDEX", "SET TABLE TYPE",
+                    "SQL ENGINE ADMIN"})
+             ? "no statement needs it"
+             : "";
+}
+
 // The permissions that a statement names, by place.
 class GrantReader {
  public:
@@ -14,9 +30,8 @@ class GrantReader {
 
   Result<std::map<Place, Permissions>> read() && {
     for (const Privilege& privilege : statement_.privileges) {
-      if (privilege.name.text == "HTTP" || privilege.name.text == "PGWIRE" || privilege.name.text == "ILP") {
-        run_.binding.notices.insert(
-            concat(privilege.name.text, " has no effect: an account with a password may use every protocol"));
+      if (const std::string_view reason = why_idle(privilege.name.text); !reason.empty()) {
+        run_.binding.notices.insert(concat(privilege.name.text, " has no effect: ", reason));
         continue;
       }
       if (statement_.targets.empty()) TRY(add_to_database(privilege));
@@ -62,7 +77,7 @@ class GrantReader {
   Status add_to(const ast::ChangeGrants::Target& target, const Privilege& privilege) {
     TRY(check_schema(target.relation));
     const std::shared_ptr<Relation> relation = run_.database.catalog().find(target.relation.name.text);
-    if (target.excludes ||
+    if (target.excludes || statement_.verifies ||
         (!relation && run_.database.catalog().find_system_table(target.relation) != nullptr))
       TRY(run_.database.catalog().get(target.relation));
     if (!relation) note_missing("table", target.relation.name);
@@ -80,6 +95,7 @@ class GrantReader {
           .with_hint("make a view that has only those columns");
     TRY_ASSIGN(const std::vector<ast::Name> columns, columns_of(target, privilege, relation.get()));
     for (const ast::Name& column : columns) {
+      if (statement_.verifies) TRY(relation->column(column));
       if (relation && !relation->find_column(column.text)) note_missing("column", column);
       named_[{name, fold_name(column.text)}] |= permissions;
     }

@@ -43,6 +43,7 @@ Result<std::pair<std::shared_ptr<Relation>, bool>> convert_table(Execution& run,
   TRY(arguments.read("if_not_exists", if_not_exists));
   TRY(arguments.read("migrate_data", migrates));
   const std::string name = quote(table->name, '"');
+  if (!table->target.empty()) return fail(ErrorCode::kInvalid, name, " is a view, not a table");
   if (table->hypertable && if_not_exists) {
     run.session.notify(concat("table ", name, " is already a hypertable, skipping"));
     return std::pair(table, false);

@@ -90,6 +90,10 @@ void Session::begin() {
 
 Status Session::become_writer() {
   Database::Lock lock = database_->lock_for_writing();
+  // A reader must not hold writers up.
+  if (!access_.has_any(bits_from(Permission::kInsert, Permission::kDelete) |
+                       bit_of(Permission::kCreateTable)))
+    return access_.denial("INSERT, UPDATE or DELETE");
   return take_turn(lock, WriteKind::kRows);
 }
 

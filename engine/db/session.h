@@ -87,7 +87,9 @@ class Session {
     if (status) database_->housekeeper().after_write();
     take_database_notices();
     if (!status) return database_->blame(std::move(status.error()), noun, name);
-    return database_->last_commit() == last_commit ? Status() : database_->share_sync(lock);
+    // A write that changes nothing, as its row is there already, vouches for the commit that put it there.
+    const bool is_final = !transaction_ && (kind != WriteKind::kUpkeep || was_writer);
+    return is_final || database_->last_commit() != last_commit ? database_->share_sync(lock) : Status();
   }
 
   // For the writer. What `work` writes is one commit, or a part of the transaction that is open.
@@ -103,7 +105,7 @@ class Session {
   void begin();
   // Keeps other writers out until the transaction ends.
   Status become_writer();
-  // Gives the last commit. After a failure the transaction is still open.
+  // Gives the last commit. After a failure the transaction is still open, unless a shared sync failed.
   Result<uint64_t> commit();
   // Does nothing if none is open.
   void roll_back();

@@ -14,22 +14,46 @@ std::pair<std::string, std::string> spelling_of(const Catalog& catalog, const Pl
   return {relation->name, column ? relation->fields[*column].name : place.column};
 }
 
+// The designated timestamps that come with the columns on which these have SELECT.
+Grants implied_grants(const Catalog& catalog, const Grants& grants) {
+  const auto selects = [&](const Place& place) {
+    return grants.contains(place) && (grants.at(place).held & bit_of(Permission::kSelect)) != 0;
+  };
+  Grants implied;
+  for (const auto& [place, grant] : grants) {
+    const std::shared_ptr<Relation> table = catalog.find(place.relation);
+    const std::optional<size_t> column = table ? table->timestamp_column() : std::nullopt;
+    if (!column || !selects(place)) continue;
+    const Place time{place.relation, fold_name(table->fields[*column].name)};
+    if (!selects(time) && !selects({place.relation}) && !selects({}))
+      implied[time] = {bit_of(Permission::kSelect)};
+  }
+  return implied;
+}
+
+// The columns are QuestDB's, and then the grantee.
 void give_permissions(Execution& run, std::span<const Account* const> accounts) {
+  const Catalog& catalog = run.database.catalog();
   ValueRows rows;
-  const Grants of_admin{{{}, {bit_of(Permission::kDatabaseAdmin), bit_of(Permission::kDatabaseAdmin)}}};
-  for (const Account* account : accounts) {
-    for (const auto& [place, grant] : same_name(account->name, kAdmin) ? of_admin : account->grants) {
-      const auto [relation, column] = spelling_of(run.database.catalog(), place);
+  const auto add = [&](const Account& account, const Grants& grants, std::string_view origin) {
+    for (const auto& [place, grant] : grants) {
+      const auto [relation, column] = spelling_of(catalog, place);
       for (const Permission permission : permissions_in(grant.held))
         rows.push_back({Value::text(permission_name(permission)), text_or_null(relation),
                         text_or_null(column), Value::boolean((grant.grantable & bit_of(permission)) != 0),
-                        Value::text(account->name)});
+                        Value::text(origin), Value::text(account.name)});
     }
+  };
+  const Grants of_admin{{{}, {bit_of(Permission::kDatabaseAdmin), bit_of(Permission::kDatabaseAdmin)}}};
+  for (const Account* account : accounts) {
+    add(*account, same_name(account->name, kAdmin) ? of_admin : account->grants, "G");
+    add(*account, implied_grants(catalog, account->grants), "I");
   }
   run.give({{"permission", TypeId::kText},
             {"table_name", TypeId::kText},
             {"column_name", TypeId::kText},
             {"grant_option", TypeId::kBoolean},
+            {"origin", TypeId::kText},
             {"grantee", TypeId::kText}},
            rows);
 }
@@ -76,7 +100,11 @@ Status execute(Execution& run, const ast::ShowAccess& statement) {
                                                                : Permission::kListUsers));
     for (const auto& [name, account] : run.database.accounts().all()) accounts.push_back(&account);
   }
-  if (subject == Subject::kPermissions || subject == Subject::kGrants) {
+  if (subject == Subject::kLogins) {
+    run.give(
+        {{"auth_type", TypeId::kText}, {"enabled", TypeId::kBoolean}},
+        {{Value::text("Password"), Value::boolean(!accounts.empty() && !accounts[0]->verifier.empty())}});
+  } else if (subject == Subject::kPermissions || subject == Subject::kGrants) {
     give_permissions(run, accounts);
   } else {
     give_accounts(run, accounts,

@@ -1,4 +1,5 @@
 // The statements that describe the catalog.
+#include "db/authorization.h"
 #include "db/definitions.h"
 #include "db/execution.h"
 #include "db/stream_statements.h"
@@ -29,6 +30,7 @@ Result<std::shared_ptr<Relation>> described(Execution& run, const ast::Describe&
 
 Status execute(Execution& run, const ast::ShowCreate& statement) {
   const Database::Lock lock = run.database.lock_for_publishing();
+  TRY(authorize(run, statement));
   TRY_ASSIGN(const auto relation, run.database.catalog().get(statement.name, statement.kind));
   const View* view = run.database.views().of(*relation);
   const bool is_pipe = relation->query && relation->query->is_pipe;

@@ -169,7 +169,8 @@ Status start_query(Execution& run, const ast::CreateStream& statement, const Rel
   TRY_ASSIGN(ViewDefinition view, define_persistent_query(run, statement));
   TRY(check_no_cycle(database, view));
   const StreamInfo& info = *view.output->stream;
-  if (!statement.inserts) TRY(authorize_joining(run, info.topic));
+  TRY(statement.inserts ? run.session.access().check(Permission::kCreateTable)
+                        : authorize_joining(run, info.topic));
   if (old != nullptr) {
     if (info.topic != old->stream->topic)
       return fail(ErrorCode::kInvalid, "Cannot upgrade data source: it must keep its topic");

@@ -91,6 +91,7 @@ std::unique_ptr<Execution> Subscription::new_execution(uint64_t commit) const {
 Result<FeedSet::Source*> Subscription::join(Session& notified) {
   const std::unique_ptr<Execution> run = new_execution(0);
   TRY(prepare_binding(*statement_, *run));
+  allowed_version_ = database_.accounts().version();
   const bool is_push = is_push_query(database_.catalog(), *query_);
   TRY_ASSIGN(const Plan plan, is_push ? Plan() : bind_query(run->binding, *query_));
   // One that is reached through a plain view depends on that too, so it cannot share the relation's feed.
@@ -206,20 +207,28 @@ Result<std::optional<Delivery>> Subscription::next(const InterruptFlag& interrup
   return Delivery{{EventKind::kSnapshot, snapshot_->commit}, std::move(snapshot_)};
 }
 
-// It comes after an event has been taken, so none is given that follows a REVOKE. The feed tells of other
-// faults.
 Status Subscription::check_still_allowed() {
-  if (statement_->session().access().is_built_in_admin() ||
-      allowed_version_ == database_.accounts().version())
-    return {};
   const std::unique_ptr<Execution> run = new_execution(0);
   TRY(prepare_binding(*statement_, *run));
-  const Database::Lock lock = database_.lock_for_publishing();
+  Database::Lock lock = database_.lock_for_publishing();
   allowed_version_ = database_.accounts().version();
-  const Result<Plan> plan = is_push_query(database_.catalog(), *query_)
-                                ? bind_push_query(run->binding, *query_, 0)
-                                : bind_query(run->binding, *query_);
-  return !plan && plan.error().code() == ErrorCode::kDenied ? Error(plan.error()) : Status();
+  Result<Plan> plan = is_push_query(database_.catalog(), *query_) ? bind_push_query(run->binding, *query_, 0)
+                                                                  : bind_query(run->binding, *query_);
+  lock.unlock();
+  return plan ? Status() : run->without_suggestion(std::move(plan.error()));
+}
+
+// The check comes after an event has been taken, so none is given that follows a REVOKE.
+Result<std::optional<Delivery>> Subscription::next_allowed(const InterruptFlag& interrupt) {
+  while (true) {
+    TRY_ASSIGN(std::optional<Delivery> delivery, next(interrupt));
+    if (statement_->session().access().is_built_in_admin() ||
+        allowed_version_ == database_.accounts().version())
+      return delivery;
+    TRY(check_still_allowed());
+    // The query's names may stand for other relations by now than those whose events are waiting.
+    if (!inbox_.skip_to_break()) return delivery;
+  }
 }
 
 Delivery Subscription::within_limit(Delivery delivery) {
@@ -238,9 +247,7 @@ Result<std::optional<Delivery>> Subscription::poll(const InterruptFlag& interrup
     leave();
     return Delivery{{EventKind::kEnd}, new_execution(0)};
   }
-  Result<std::optional<Delivery>> delivery = next(interrupt);
-  if (Status allowed = delivery ? check_still_allowed() : Status(); !allowed)
-    delivery = tl::unexpected(std::move(allowed.error()));
+  Result<std::optional<Delivery>> delivery = next_allowed(interrupt);
   if (rows_left_ && delivery && *delivery) return within_limit(std::move(**delivery));
   if (!delivery && delivery.error().code() != ErrorCode::kInterrupted) {
     failure_ = delivery.error();

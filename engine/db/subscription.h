@@ -50,6 +50,7 @@ class Subscription {
   void pin_snapshot(const std::shared_ptr<Relation>& relation, uint64_t commit);
   Result<std::optional<Delivery>> next(const InterruptFlag& interrupt);
   Status check_still_allowed();
+  Result<std::optional<Delivery>> next_allowed(const InterruptFlag& interrupt);
   Delivery within_limit(Delivery delivery);
   void leave();
 

@@ -1,4 +1,5 @@
 // SYSTEM, and ALTER VIEW for views that write to a table. They only change jobs, so they are logged as those.
+#include "db/authorization.h"
 #include "db/table_view_statements.h"
 #include "db/view_refresh.h"
 
@@ -128,8 +129,10 @@ Status execute(Execution& run, const ast::System& statement) {
   // The log is always whole.
   if (statement.action == Command::kFlushLogs) return {};
   if (statement.action == Command::kWait) return wait_for(run, *statement.view);
-  return run.session.write(WriteKind::kDefinition, "query", "SYSTEM",
-                           [&] { return steer_all(run.database, statement); });
+  return run.session.write(WriteKind::kDefinition, "query", "SYSTEM", [&]() -> Status {
+    TRY(authorize(run, statement));
+    return steer_all(run.database, statement);
+  });
 }
 
 Status alter_table_view(Execution& run, const TableView& view, const ast::AlterView& statement) {

@@ -179,6 +179,21 @@ std::vector<Described<Relation>> table_columns() {
   };
 }
 
+SystemTable all_permissions() {
+  const auto list = [] {
+    ValueRows rows;
+    for (const Permission permission : permissions_in(kEveryPermission)) {
+      const Permissions bit = bit_of(permission);
+      rows.push_back({Value::text(permission_name(permission)),
+                      Value::text((bit & kAllOnColumn) != 0     ? "Column"
+                                  : (bit & kAllOnRelation) != 0 ? "Table"
+                                                                : "Database")});
+    }
+    return rows;
+  };
+  return SystemTable{"all_permissions", {{"permission", kText}, {"level", kText}}, list}.shown_to_all();
+}
+
 }  // namespace
 
 std::vector<SystemTable> system_tables(const Database& database) {
@@ -203,7 +218,8 @@ std::vector<SystemTable> system_tables(const Database& database) {
               .shown_with("name"),
           describe<View>("live_views", live_view_columns(database), std::bind_front(views, true))
               .shown_with("view_name"),
-          describe<Relation>("tables", table_columns(), relations).shown_with("table_name")};
+          describe<Relation>("tables", table_columns(), relations).shown_with("table_name"),
+          all_permissions()};
 }
 
 }  // namespace freshet

@@ -4,8 +4,8 @@
 
 namespace freshet {
 
-TableKeys::TableKeys(Memory& memory, const Relation& table)
-    : table_(table), fetched_(memory, table.rows.shape()), holders_(memory) {
+TableKeys::TableKeys(Memory& memory, const Relation& table, const Access& access)
+    : table_(table), access_(access), fetched_(memory, table.rows.shape()), holders_(memory) {
   const RowShape& shape = table.rows.shape();
   for (const UniqueKey& key : table.keys)
     matchers_.emplace_back(memory, shape, key.columns, key.index.get(), false);
@@ -74,6 +74,11 @@ std::string TableKeys::describe(size_t key, const Batch& rows, size_t row) const
     const std::string shown = excerpt(text);
     values += concat(separator, shown.size() == text.size() + 2 ? text : shown);
   }
+  const auto is_hidden = [&](size_t column) {
+    return !access_.check_column(Permission::kSelect, table_, column);
+  };
+  if (table_.listed && std::ranges::any_of(matchers_[key].columns(), is_hidden))
+    return concat('(', names, ')');
   return concat('(', names, ")=(", values, ')');
 }
 

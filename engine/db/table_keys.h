@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "catalog/access.h"
 #include "catalog/relation.h"
 #include "storage/key_matcher.h"
 
@@ -15,7 +16,8 @@ class TableKeys {
   // A flag for each key.
   using Choice = std::vector<bool>;
 
-  TableKeys(Memory& memory, const Relation& table);
+  // The access is that of whoever gets its errors.
+  TableKeys(Memory& memory, const Relation& table, const Access& access);
 
   KeyMatcher& matcher(size_t key) { return matchers_[key]; }
   // Its PRIMARY KEY and UNIQUE constraints.
@@ -28,7 +30,7 @@ class TableKeys {
   // Tells the indexes of rows that are about to be stored. It comes after their check.
   Status file(const Batch& rows);
 
-  // "(a, b)=(1, x)"
+  // "(a, b)=(1, x)", or only "(a, b)" for a user who may not read those.
   std::string describe(size_t key, const Batch& rows, size_t row) const;
 
  private:
@@ -36,6 +38,7 @@ class TableKeys {
   Error violation(size_t key, const Batch& rows, size_t row) const;
 
   const Relation& table_;
+  const Access& access_;
   std::deque<KeyMatcher> matchers_;
   FetchedRows fetched_;
   Buffer<uint32_t> holders_;

@@ -100,7 +100,7 @@ Status TableWriter::begin() {
 
 void TableWriter::prepare_for_keys() {
   placer_.emplace(runtime_.memory, table_->rows.shape(), table_->dedup_keys);
-  keys_.emplace(runtime_.memory, *table_);
+  keys_.emplace(runtime_.memory, *table_, session_.access());
   update_checks_ = keys_->affected_by(assigned_);
   updates_keys_ = std::ranges::count(update_checks_, true) != 0;
   insert_checks_ = keys_->declared();

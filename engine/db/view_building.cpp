@@ -1,6 +1,7 @@
 #include "db/view_building.h"
 
 #include "db/dependents.h"
+#include "db/rebinding.h"
 #include "db/table_view_statements.h"
 #include "time/format.h"
 
@@ -92,6 +93,7 @@ class Replacer {
   Status finish(const std::set<std::string>& reads) && {
     TRY(add_dependents(reads));
     TRY(check_table_views(run_, *old_, trial_));
+    TRY(authorize_rebinding(run_, trial_, *old_, *replacement_.relation));
     uint64_t rows = 0;
     for (const auto& view : replacement_.views) rows += view->rows_to_seed();
     const auto is_stream = [](const auto& view) { return view->output().stream != nullptr; };

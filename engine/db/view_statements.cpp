@@ -1,4 +1,5 @@
 // The statements that make, steer and check views.
+#include "db/authorization.h"
 #include "db/dependents.h"
 #include "db/ingestion.h"
 #include "db/rollup_statements.h"
@@ -160,6 +161,7 @@ Status execute(Execution& run, const ast::AlterView& statement) {
 
 Status execute(Execution& run, const ast::CheckView& statement) {
   Database::Lock lock = run.database.lock_for_publishing();
+  TRY(authorize(run, statement));
   TRY_ASSIGN(const View* view, find_view(run.database, statement.name, ast::ObjectKind::kView));
   run.binding.access = nullptr;
   TRY_ASSIGN(const auto check, ViewCheck::open(run.binding, *view, run.session.interrupt()));

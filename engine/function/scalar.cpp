@@ -59,7 +59,8 @@ constexpr std::array kFamilies = {
     random_functions,      time_bucket_functions, decimal_functions,   nanosecond_functions,
     blob_functions,        nested_functions,      json_functions,      calendar_functions,
     text_format_functions, regex_functions,       state_functions,     combinator_functions,
-    unsigned_functions,    clickhouse_functions,  map_functions,       dynamic_functions};
+    unsigned_functions,    clickhouse_functions,  map_functions,       dynamic_functions,
+    session_functions};
 
 // What passing an argument costs. The overload with the least sum wins.
 constexpr int kConverted = 1;

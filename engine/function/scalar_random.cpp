@@ -106,16 +106,11 @@ Result<Text> random_uuid(Environment& environment, Column& result) {
   return keep_text(result, {bytes.data(), bytes.size()});
 }
 
-Result<Text> current_user(const Environment& environment, Column& result) {
-  return keep_text(result, environment.user);
-}
-
 using enum Slot;
 using enum Arity;
 using enum Volatility;
 
 constexpr auto kRandomOverloads = std::to_array<Overload>({
-    {"current_user", {}, kText, each_row<current_user>, kExact, kStable},
     {"random", {}, kDouble, each_row<random_fraction>, kExact, kVolatile},
     {"rnd_double", {}, kDouble, each_row<random_fraction>, kExact, kVolatile},
     {"rnd_double", {kBigint}, kDouble, each_row<random_fraction_or_null>, kExact, kVolatile},

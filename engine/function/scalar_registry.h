@@ -84,6 +84,7 @@ std::span<const Overload> regex_functions();
 std::span<const Overload> time_bucket_functions();
 std::span<const Overload> time_format_functions();
 std::span<const Overload> random_functions();
+std::span<const Overload> session_functions();
 std::span<const Overload> decimal_functions();
 std::span<const Overload> nanosecond_functions();
 std::span<const Overload> blob_functions();

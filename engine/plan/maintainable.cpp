@@ -28,10 +28,14 @@ Status check_windows(const WindowStep& step) {
   return {};
 }
 
+Status check_no_user(const Expression& expression) {
+  const Expression* user =
+      expression.find([](const Expression& node) { return node.name == "current_user"; });
+  return user != nullptr ? unmaintainable("current_user depends on who reads it", user->span) : Status();
+}
+
 Status check_repeatable(const Expression& expression, bool may_read_clock) {
-  if (const Expression* user =
-          expression.find([](const Expression& node) { return node.name == "current_user"; }))
-    return unmaintainable("current_user depends on who reads it", user->span);
+  TRY(check_no_user(expression));
   if (const Expression* lookup =
           expression.find([](const Expression& node) { return is_catalog_lookup(node.name); }))
     return unmaintainable("pg_catalog depends on who reads it, and when", lookup->span);
@@ -139,6 +143,15 @@ void lower_top(Plan& plan) {
 
 Error unmaintainable(std::string_view reason, Span span) {
   return fail(ErrorCode::kUnsupported, "this query cannot be maintained: ", reason).at(span);
+}
+
+Status check_same_for_all_users(Plan& plan) {
+  Status status;
+  plan.for_each_expression([&](const Expression& expression) {
+    if (status) status = check_no_user(expression);
+  });
+  for (size_t i = 0; status && i < plan.inputs.size(); ++i) status = check_same_for_all_users(plan.inputs[i]);
+  return status;
 }
 
 Status check_maintainable(const Plan& plan) {

@@ -12,6 +12,9 @@ Error unmaintainable(std::string_view reason, Span span);
 // window looks ahead.
 Status check_maintainable(const Plan& plan);
 
+// The part of that which also holds for a view that runs its query afresh, as it does so for no user.
+Status check_same_for_all_users(Plan& plan);
+
 // Rewrites the steps that have no maintained operator of their own: an aggregate of DISTINCT values groups
 // twice, a join that only asks for a match reads each key once, and the keys of a TopStep become columns.
 void lower_for_maintenance(Plan& plan);

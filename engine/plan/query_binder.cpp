@@ -307,6 +307,7 @@ class QueryBinder {
 Result<Plan> bind_query(BindContext& context, const ast::Query& query, const Surroundings& around) {
   Result<Plan> plan = QueryBinder(context, around).bind(query);
   if (plan) TRY(check_columns_read(context, *plan));
+  hide_warnings(context);
   return plan;
 }
 

@@ -63,6 +63,14 @@ Status check_columns_read(const BindContext& context, const Relation& table,
   return {};
 }
 
+void hide_warnings(BindContext& context) {
+  if (!context.checks_reads() || context.notices.empty()) return;
+  for (const auto& [name, view] : context.catalog.relations()) {
+    if (!view->warning.empty() && !context.access->sees(name) && context.notices.erase(view->warning) != 0)
+      context.notices.emplace("a view that writes to a table of this query is not up to date");
+  }
+}
+
 void vouch_for(Plan& plan) {
   if (auto* scan = plan.as<ScanStep>()) scan->is_vouched_for = true;
   std::ranges::for_each(plan.inputs, vouch_for);

@@ -16,6 +16,9 @@ Status check_columns_read(const BindContext& context, const Plan& plan);
 // The same for expressions whose leading columns are the table's.
 Status check_columns_read(const BindContext& context, const Relation& table,
                           std::span<const Expression> values);
+// Takes the errors of views that the user does not see out of the notices, as they may quote those views'
+// sources.
+void hide_warnings(BindContext& context);
 // For the plan of a plain view, which reads what its maker could.
 void vouch_for(Plan& plan);
 

@@ -1,6 +1,7 @@
 #include "plan/rollup_plan.h"
 
 #include "base/hash.h"
+#include "plan/maintainable.h"
 #include "plan/optimizer.h"
 #include "plan/rewriting.h"
 #include "plan/rollup_rules.h"
@@ -100,6 +101,7 @@ class RollupPlanner {
     if (has_step<FillStep>(plan))
       return invalid_rollup_query("gaps are filled when it is read, not in its definition", span_);
     if (has_step<SystemStep>(plan)) return invalid_rollup_view("it cannot read a system table", span_);
+    TRY(check_same_for_all_users(plan));
     TRY(find_sources(plan));
     if (context_.refuses_rollup_windows && has_own_windows(plan))
       return invalid_rollup_query(

@@ -52,10 +52,10 @@ struct ChangeGrants {
 };
 
 struct ShowAccess {
-  enum class Subject : uint8_t { kUsers, kGroups, kServiceAccounts, kPermissions, kGrants };
+  enum class Subject : uint8_t { kUsers, kGroups, kServiceAccounts, kPermissions, kGrants, kLogins };
 
   Subject subject = Subject::kUsers;
-  // Whose groups or permissions.
+  // Whose groups, permissions or ways to log in.
   std::optional<Name> account;
 };
 

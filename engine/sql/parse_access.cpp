@@ -40,11 +40,19 @@ void password(TokenStream& in, ast::ChangeAccount& out) {
   out.password = string_leaf(std::move(word.text), word.span);
 }
 
+void reject_assuming(TokenStream& in) {
+  if (const Span span = in.span(); in.accept("ASSUME SERVICE ACCOUNT") || in.accept("EXIT SERVICE ACCOUNT"))
+    in.reject(fail(ErrorCode::kUnsupported, "assuming a service account is not supported")
+                  .at(span)
+                  .with_hint("give it a password, and connect as it"));
+}
+
 // privilege := word {word} [column_names]
 ast::ChangeGrants::Privilege privilege(TokenStream& in) {
   ast::ChangeGrants::Privilege result;
   const uint32_t begin = in.position();
   std::string& words = result.name.text;
+  reject_assuming(in);
   while (in.at(TokenKind::kWord) && !in.at("ON") && !in.at("TO") && !in.at("FROM"))
     words += concat(words.empty() ? "" : " ", upper_name(in.take().text));
   if (words.empty()) in.expected("a permission");
@@ -108,10 +116,11 @@ std::optional<ast::Statement::Node> accept_access_command(TokenStream& in) {
   if (in.accept("REVOKE")) return change_grants(in, true);
   if (in.accept_clause("ADD USER")) return membership(in, true);
   if (in.accept_clause("REMOVE USER")) return membership(in, false);
+  reject_assuming(in);
   return std::nullopt;
 }
 
-// create_account := CREATE account_kind [IF NOT EXISTS] account_name [password]
+// create_account := CREATE account_kind [IF NOT EXISTS] account_name [password] [owner]
 // alter_account := ALTER account_kind account_name (ENABLE | DISABLE | password)
 // drop_account := DROP account_kind [IF EXISTS] account_name
 std::optional<ast::ChangeAccount> accept_account(TokenStream& in, AccountVerb action) {
@@ -123,15 +132,23 @@ std::optional<ast::ChangeAccount> accept_account(TokenStream& in, AccountVerb ac
   if (action != AccountVerb::kSetPassword)
     result.is_conditional = in.accept_clause(action == AccountVerb::kCreate ? "IF NOT EXISTS" : "IF EXISTS");
   result.name = account_name(in);
-  if (action == AccountVerb::kDrop || (action == AccountVerb::kCreate && in.at(TokenKind::kEnd)))
-    return result;
+  if (action == AccountVerb::kDrop) return result;
+  if (action == AccountVerb::kCreate) {
+    if (kind != ast::AccountKind::kGroup && !in.at(TokenKind::kEnd) && !in.at("OWNED")) password(in, result);
+    std::optional<ast::Name> owner;
+    if (kind == ast::AccountKind::kService) accept_owner(in, owner);
+    if (owner) in.note("OWNED BY has no effect: nobody can assume a service account");
+    if (kind != ast::AccountKind::kGroup || in.at(TokenKind::kEnd)) return result;
+  }
+  if (const Span span = in.span(); in.accept("CREATE TOKEN") || in.accept("DROP TOKEN"))
+    in.reject(fail(ErrorCode::kUnsupported, "tokens are not supported").at(span).with_hint("use a password"));
   if (kind == ast::AccountKind::kGroup)
     in.reject(fail(ErrorCode::kSyntax, "a group has nothing but a name, members and permissions")
                   .at(in.span())
                   .with_hint("ADD USER name TO group gives it a member"));
-  if (action == AccountVerb::kSetPassword && in.accept("ENABLE")) {
+  if (in.accept("ENABLE")) {
     result.action = AccountVerb::kEnable;
-  } else if (action == AccountVerb::kSetPassword && in.accept("DISABLE")) {
+  } else if (in.accept("DISABLE")) {
     result.action = AccountVerb::kDisable;
   } else {
     password(in, result);
@@ -139,11 +156,14 @@ std::optional<ast::ChangeAccount> accept_account(TokenStream& in, AccountVerb ac
   return result;
 }
 
-// show_access := SHOW (USERS | SERVICE ACCOUNTS | GRANTS | (GROUPS | PERMISSIONS) [account_name])
+// show_access := SHOW (USERS | SERVICE ACCOUNTS | GRANTS | (GROUPS | PERMISSIONS) [account_name]
+//                | (USER | SERVICE ACCOUNT) account_name)
 std::optional<ast::ShowAccess> accept_show_access(TokenStream& in) {
   using Subject = ast::ShowAccess::Subject;
   if (in.accept("USERS")) return ast::ShowAccess{Subject::kUsers};
-  if (in.accept_clause("SERVICE ACCOUNTS")) return ast::ShowAccess{Subject::kServiceAccounts};
+  if (in.accept("SERVICE ACCOUNTS")) return ast::ShowAccess{Subject::kServiceAccounts};
+  if (in.accept("USER") || in.accept_clause("SERVICE ACCOUNT"))
+    return ast::ShowAccess{Subject::kLogins, account_name(in)};
   if (in.accept("GRANTS")) return ast::ShowAccess{Subject::kGrants};
   const bool of_groups = in.accept("GROUPS");
   if (!of_groups && !in.accept("PERMISSIONS")) return std::nullopt;

@@ -115,8 +115,8 @@ Node alter(TokenStream& in) {
   return alter_view(in, kind);
 }
 
-// drop := DROP (STREAM | object_kind) [IF EXISTS] object_name, ... on_cluster [CASCADE | RESTRICT] [SYNC]
-//         [DELETE TOPIC] | drop_account
+// drop := DROP (STREAM | object_kind) [IF EXISTS] object_name, ... on_cluster
+//         [CASCADE [PERMISSIONS] | RESTRICT] [SYNC] [DELETE TOPIC] | drop_account
 Node drop(TokenStream& in) {
   if (auto account = accept_account(in, ast::ChangeAccount::Action::kDrop)) return std::move(*account);
   const bool is_stream = in.accept("STREAM");
@@ -126,7 +126,8 @@ Node drop(TokenStream& in) {
     result.names.push_back(name_of_kind(in, result.kind));
   } while (in.accept(","));
   on_cluster(in);
-  result.cascade = !in.accept("RESTRICT") && in.accept("CASCADE");
+  // QuestDB needs to be told what is always done here.
+  result.cascade = !in.accept("CASCADE PERMISSIONS") && !in.accept("RESTRICT") && in.accept("CASCADE");
   in.accept("SYNC");
   result.deletes_topic = in.accept_clause("DELETE TOPIC");
   return result;

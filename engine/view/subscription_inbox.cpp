@@ -51,6 +51,14 @@ void Inbox::wake(std::unique_lock<std::mutex> lock) {
   if (wanted && wake_) wake_();
 }
 
+bool Inbox::skip_to_break() {
+  const std::scoped_lock lock(mutex_);
+  if (!reset_ && !error_) return false;
+  queue_.clear();
+  backlog_bytes_ = 0;
+  return true;
+}
+
 Result<std::optional<Event>> Inbox::take() {
   const std::scoped_lock lock(mutex_);
   wants_waking_ = queue_.empty() && !error_ && !reset_;

@@ -28,6 +28,8 @@ class Inbox {
 
   // For the subscriber, with no lock of the database's. Nothing if no event is waiting.
   Result<std::optional<Event>> take();
+  // If a reset or the end is due, drops the events that come before it, and gives true.
+  bool skip_to_break();
 
  private:
   void wake(std::unique_lock<std::mutex> lock);

@@ -1,5 +1,6 @@
 #include "view/table_view.h"
 
+#include "plan/maintainable.h"
 #include "plan/query_binder.h"
 
 namespace freshet {
@@ -58,7 +59,8 @@ Result<std::vector<size_t>> match_columns(const Plan& query, const Relation& tab
 
 Status link_table_view(BindContext& context, ViewDefinition& view, const Relation& table) {
   context.relations_read.clear();
-  TRY_ASSIGN(const Plan query, bind_view_query(context, view));
+  TRY_ASSIGN(Plan query, bind_view_query(context, view));
+  TRY(check_same_for_all_users(query));
   view.reads = context.relations_read;
   view.reads.insert(fold_name(table.name));
   TRY_ASSIGN(const std::vector<size_t> columns, match_columns(query, table));

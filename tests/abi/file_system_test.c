@@ -348,6 +348,21 @@ static void a_failed_shared_sync_acknowledges_nothing(void** state) {
   assert_string_equal(rows_for(f, "SELECT n FROM t"), "1;");
 }
 
+/* A client that tries again must not be told that its row is there. */
+static void a_write_that_finds_an_unsynced_row_does_not_acknowledge_it(void** state) {
+  Fixture* f = *state;
+  const char* sql = "INSERT INTO k VALUES (1) ON CONFLICT DO NOTHING";
+  open_host(f, FRESHET_SYNC_SHARED);
+  execute(f, "CREATE TABLE k (id INT PRIMARY KEY)");
+  the_disk.sync_error = EIO;
+  assert_int_equal(try_execute(f, sql), FRESHET_IO);
+  the_disk.sync_error = 0;
+  assert_int_equal(try_execute(f, sql), FRESHET_IO);
+  execute(f, "BEGIN");
+  execute(f, sql);
+  assert_int_equal(try_execute(f, "COMMIT"), FRESHET_IO);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DISK_CASE(the_host_keeps_the_files_and_the_lock),
@@ -361,6 +376,7 @@ int main(void) {
       DISK_CASE(a_failed_sync_stops_writes_until_a_reopen),
       DISK_CASE(writers_who_come_during_a_sync_share_the_next),
       DISK_CASE(a_failed_shared_sync_acknowledges_nothing),
+      DISK_CASE(a_write_that_finds_an_unsynced_row_does_not_acknowledge_it),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

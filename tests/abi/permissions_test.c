@@ -215,10 +215,78 @@ static void a_view_shows_what_its_maker_could_read(void** state) {
   ASSERT_DENIED(f, "CREATE OR REPLACE VIEW own_pay AS SELECT 1 AS salary", LACKS("ALTER VIEW on own_pay"));
   ASSERT_DENIED(f, "CREATE VIEW spy AS SELECT * FROM tables", LACKS("SELECT on tables"));
   execute(f, "CREATE TABLE future (n INT); CREATE VIEW spy AS SELECT * FROM future");
-  ASSERT_DENIED(f, "RENAME TABLE future TO past", LACKS("RENAME TABLE on future"));
+  assert_int_equal(try_execute(f, "RENAME TABLE future TO past"), FRESHET_INVALID);
+  assert_int_equal(try_execute(f, "ALTER TABLE future RENAME COLUMN n TO m"), FRESHET_INVALID);
   as_admin(f, "CREATE VIEW theirs AS SELECT * FROM future");
   ASSERT_DENIED(f, "DROP TABLE future CASCADE", LACKS("DROP VIEW on theirs"));
   ASSERT_DENIED(f, "SELECT * FROM theirs", LACKS("SELECT on theirs"));
+}
+
+static void no_change_makes_a_view_read_more(void** state) {
+  Fixture* f = *state;
+  start(f,
+        "GRANT SELECT ON pay(name) TO ann; GRANT RENAME COLUMN ON pay TO ann;"
+        "GRANT CREATE TABLE, CREATE VIEW, CREATE MATERIALIZED VIEW, CREATE LIVE VIEW TO ann");
+  /* Without its inner column, `salary` would be the outer one. */
+  const char* const kinds[] = {"VIEW spy", "MATERIALIZED VIEW spy",
+                               "MATERIALIZED VIEW spy REFRESH EVERY 1 HOUR ENGINE = Memory"};
+  for (size_t i = 0; i < COUNT(kinds); ++i) {
+    char sql[320];
+    snprintf(sql, sizeof sql,
+             "CREATE TABLE mine (salary INT, n INT); CREATE VIEW shown AS SELECT salary, n FROM mine;"
+             "CREATE %s AS SELECT name FROM pay WHERE EXISTS (SELECT 1 FROM shown WHERE n = salary)",
+             kinds[i]);
+    execute(f, sql);
+    ASSERT_DENIED(f, "CREATE OR REPLACE VIEW shown AS SELECT n FROM mine", LACKS("SELECT on pay(salary)"));
+    execute(f,
+            "CREATE OR REPLACE VIEW shown AS SELECT salary + 1 AS salary, n FROM mine;"
+            "ALTER TABLE mine ADD COLUMN more INT; DROP TABLE mine CASCADE");
+  }
+  execute(f,
+          "CREATE TABLE mine (salary INT, n INT); CREATE VIEW spy AS SELECT (SELECT salary FROM mine) AS s "
+          "FROM pay;"
+          "CREATE TABLE other (name TEXT); CREATE VIEW pairs AS SELECT name FROM pay NATURAL JOIN other");
+  ASSERT_DENIED(f, "ALTER TABLE mine RENAME COLUMN salary TO s", LACKS("SELECT on pay(salary)"));
+  ASSERT_DENIED(f, "ALTER TABLE other ADD COLUMN team TEXT", LACKS("SELECT on pay(team)"));
+  execute(f,
+          "DROP VIEW spy, pairs; CREATE LIVE VIEW spy FLUSH EVERY 1s START FROM BEGINNING AS "
+          "SELECT ts, name, count(*) OVER (PARTITION BY name ORDER BY ts ROWS 1 PRECEDING) AS c FROM pay;"
+          "ALTER TABLE pay RENAME COLUMN name TO old");
+  ASSERT_DENIED(f, "ALTER TABLE pay RENAME COLUMN team TO name", LACKS("SELECT on pay(team)"));
+  as_admin(f, "CREATE TABLE born (n INT, day TIMESTAMPTZ); GRANT SELECT (n), SET TABLE PARAM ON born TO ann");
+  ASSERT_DENIED(f, "SELECT create_hypertable('born', 'day')", LACKS("SELECT on born(day)"));
+}
+
+static void a_duplicate_key_shows_only_to_its_readers(void** state) {
+  Fixture* f = *state;
+  start(f,
+        "CREATE TABLE k (a INT, secret INT, UNIQUE (a, secret)); INSERT INTO k VALUES (1, 42), (2, 42);"
+        "GRANT SELECT, UPDATE ON k(a) TO ann");
+  assert_int_equal(try_execute(f, "UPDATE k SET a = 1"), FRESHET_CONSTRAINT);
+  ASSERT_CONTAINS(freshet_error_message(f->error), "key (a, secret) already exists");
+  as_admin(f, "GRANT SELECT ON k TO ann");
+  assert_int_equal(try_execute(f, "UPDATE k SET a = 1"), FRESHET_CONSTRAINT);
+  ASSERT_CONTAINS(freshet_error_message(f->error), "key (a, secret)=(1, 42) already exists");
+}
+
+static void a_reader_cannot_keep_writers_out(void** state) {
+  Fixture* f = *state;
+  start(f, "GRANT SELECT ON ALL TABLES TO ann");
+  ASSERT_DENIED(f, "BEGIN IMMEDIATE", LACKS("INSERT, UPDATE or DELETE"));
+  assert_false(freshet_in_transaction(f->connection));
+  as_admin(f, "GRANT UPDATE ON pay(name) TO ann");
+  execute(f, "BEGIN IMMEDIATE; ROLLBACK");
+}
+
+static void a_table_does_not_show_the_error_of_its_writer(void** state) {
+  Fixture* f = *state;
+  start(f,
+        "CREATE TABLE t (n INT); CREATE MATERIALIZED VIEW m TO t AS SELECT name::INT AS n FROM pay;"
+        "INSERT INTO pay VALUES ('2026-01-03', 'secret', 'c', 30); GRANT SELECT ON t TO ann");
+  execute(f, "SELECT * FROM t");
+  assert_string_equal(freshet_next_notice(f->connection),
+                      "a view that writes to a table of this query is not up to date");
+  assert_null(freshet_next_notice(f->connection));
 }
 
 static void a_rebuild_does_not_reach_another_table_of_the_name(void** state) {
@@ -326,6 +394,12 @@ static void a_topic_needs_all_that_is_on_it(void** state) {
   ASSERT_OK(freshet_produce(f->connection, "orders", &record, 1, NULL));
   execute(f, "CREATE TABLE counts AS SELECT n, count(*) AS c FROM twin GROUP BY n; PRINT orders");
   assert_string_equal(rows_for(f, "SELECT c FROM counts"), "1;");
+  as_admin(f, "GRANT INSERT ON q TO ann; REVOKE CREATE TABLE FROM ann");
+  ASSERT_DENIED(f, "INSERT INTO q SELECT * FROM s", LACKS("CREATE TABLE"));
+  as_admin(f, "DROP STREAM s, twin CASCADE");
+  ASSERT_DENIED(f, "PRINT orders", LACKS("SELECT on topic orders"));
+  as_admin(f, "GRANT SELECT ON ALL TABLES TO ann");
+  execute(f, "PRINT orders");
 }
 
 static void a_subscription_ends_with_its_permission(void** state) {
@@ -346,6 +420,25 @@ static void a_subscription_ends_with_its_permission(void** state) {
   freshet_subscription_close(names);
 }
 
+static void no_later_change_lets_a_revoked_subscription_catch_up(void** state) {
+  Fixture* f = *state;
+  start(f, "GRANT CREATE TABLE TO ann");
+  const char* const changes[] = {"DROP TABLE t", "RENAME TABLE t TO u", "ALTER TABLE t DROP COLUMN n",
+                                 "DROP TABLE t; CREATE TABLE t (n INT, m INT) OWNED BY ann"};
+  for (size_t i = 0; i < COUNT(changes); ++i) {
+    as_admin(f, "DROP TABLE IF EXISTS t, u; CREATE TABLE t (n INT, m INT); GRANT SELECT ON t TO ann");
+    freshet_subscription* rows = NULL;
+    prepare(f, "SELECT n FROM t EMIT CHANGES");
+    ASSERT_OK(freshet_subscribe(f->statement, NULL, &rows, NULL));
+    ASSERT_OK(freshet_poll(rows, 0, &f->result, NULL));
+    freshet_result_close(f->result);
+    as_admin(f, "REVOKE SELECT ON t FROM ann; INSERT INTO t VALUES (1, 1)");
+    as_admin(f, changes[i]);
+    assert_int_equal(freshet_poll(rows, 0, &f->result, NULL), FRESHET_NOT_FOUND);
+    freshet_subscription_close(rows);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       CASE(no_clause_reads_a_column_that_is_not_granted),
@@ -353,12 +446,17 @@ int main(void) {
       CASE(writes_are_granted_by_column),
       CASE(bulk_writes_are_checked_too),
       CASE(a_view_shows_what_its_maker_could_read),
+      CASE(no_change_makes_a_view_read_more),
+      CASE(a_duplicate_key_shows_only_to_its_readers),
+      CASE(a_reader_cannot_keep_writers_out),
+      CASE(a_table_does_not_show_the_error_of_its_writer),
       CASE(a_rebuild_does_not_reach_another_table_of_the_name),
       CASE(only_a_readable_view_answers_for_a_readable_table),
       CASE(lists_show_only_what_is_granted),
       CASE(another_users_view_fails_in_silence),
       CASE(a_topic_needs_all_that_is_on_it),
       CASE(a_subscription_ends_with_its_permission),
+      CASE(no_later_change_lets_a_revoked_subscription_catch_up),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
