@@ -110,6 +110,13 @@ uint64_t freshet_result_commit(const freshet_result* result) {
   return result == nullptr ? 0 : result->execution->commit;
 }
 
+uint64_t freshet_result_rows_read(const freshet_result* result) {
+  return result == nullptr ? 0 : result->execution->runtime.meter.read_rows;
+}
+uint64_t freshet_result_bytes_read(const freshet_result* result) {
+  return result == nullptr ? 0 : result->execution->runtime.meter.read_bytes;
+}
+
 const char* freshet_result_accelerated_by(const freshet_result* result, size_t index, uint64_t* rows_read,
                                           uint64_t* rows_covered) {
   if (result == nullptr || index >= result->execution->acceleration.used.size()) return nullptr;

@@ -142,7 +142,8 @@ Status set_parameter(Execution& run, const ast::Set& statement) {
 }  // namespace
 
 bool sets_only_session(const ast::Set& statement) {
-  return statement.name.text.empty() || SessionParameters::exists(statement.name.text);
+  return statement.name.text.empty() || SessionParameters::exists(statement.name.text) ||
+         (statement.name.text == "dialect" && statement.value.kind == ast::ExprKind::kString);
 }
 
 Status execute(Execution& run, const ast::Set& statement) {
@@ -150,7 +151,8 @@ Status execute(Execution& run, const ast::Set& statement) {
     run.session.reset_settings();
     return {};
   }
-  if (sets_only_session(statement)) return located(set_parameter(run, statement), statement.value.span);
+  if (SessionParameters::exists(statement.name.text))
+    return located(set_parameter(run, statement), statement.value.span);
   if (statement.is_local)
     return fail(ErrorCode::kUnsupported, "SET LOCAL is not supported for ", excerpt(statement.name.text));
   // These only tune other systems.

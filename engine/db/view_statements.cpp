@@ -53,6 +53,31 @@ Status rebuild(Execution& run, View& old) {
   return replace_view(run, std::move(*definition), true);
 }
 
+// A view that has one keeps its rows and state, which may be all that is left of expired rows. Any other is
+// built again.
+Status set_retention(Execution& run, View& view, std::span<const ast::Option> options) {
+  const ast::Option& option = options.back();
+  if (view.definition().live || view.output().stream || options.size() > 1 || option.name.text != "retention")
+    return fail(ErrorCode::kUnsupported,
+                "only a continuous aggregate has options that can be set, apart from a materialized view's "
+                "retention")
+        .at(option.name.span)
+        .with_hint("CREATE OR REPLACE gives a view another definition");
+  TRY_ASSIGN(const Interval retention, parse_retention(option.value));
+  if (view.definition().retention) {
+    TRY(run.log());
+    run.database.commit(view, [&](Wave&) {
+      run.database.redefine([&] { view.set_retention(retention); });
+      return Status();
+    });
+    return {};
+  }
+  ViewDefinition changed = view.definition();
+  changed.retention = retention;
+  TRY_ASSIGN(changed, redefine(run.binding, changed));
+  return replace_view(run, std::move(changed), true);
+}
+
 Status create_plain_view(Execution& run, const ast::CreateView& statement, bool replaces) {
   if (!statement.options.empty())
     return fail(ErrorCode::kInvalid, "a plain view has no options").at(statement.options[0].name.span);
@@ -134,10 +159,7 @@ Status execute(Execution& run, const ast::AlterView& statement) {
   if (statement.from_transaction) run.session.notify("FROM TXN has no effect: a view never skips a commit");
   if (const TableView* writer = TableView::of(view)) return alter_table_view(run, *writer, statement);
   if (Rollup* rollup = Rollup::of(view)) return alter_rollup(run, *rollup, statement);
-  if (statement.action == Action::kSetOptions)
-    return fail(ErrorCode::kUnsupported, "only a continuous aggregate has options that can be set")
-        .at(statement.options[0].name.span)
-        .with_hint("CREATE OR REPLACE gives a view another definition");
+  if (statement.action == Action::kSetOptions) return set_retention(run, *view, statement.options);
   if (statement.action == Action::kRefresh) {
     run.session.notify(view->output().warning.empty()
                            ? "REFRESH has no effect: the view is up to date after every commit"

@@ -71,6 +71,8 @@ class View {
   virtual ~View() = default;
 
   const ViewDefinition& definition() const { return definition_; }
+  // Only for a view that has one already, as that decides how it is planned.
+  void set_retention(Interval retention) { definition_.retention = retention; }
   std::span<const std::shared_ptr<Relation>> sources() const { return definition_.sources; }
   bool reads(const Relation& relation) const { return source_index(relation) < sources().size(); }
   Relation& output() const { return *definition_.output; }

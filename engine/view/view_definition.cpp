@@ -16,18 +16,6 @@
 namespace freshet {
 namespace {
 
-Result<Interval> retention_of(const ast::Expr& value) {
-  if (value.kind == ast::ExprKind::kCast && value.type()->name == "interval")
-    return retention_of(value.arguments[0]);
-  if (value.kind != ast::ExprKind::kString)
-    return fail(ErrorCode::kInvalid, "retention is a length of time in quotes, such as '90d'").at(value.span);
-  TRY_ASSIGN(const Interval length, located(parse_interval(value.text), value.span));
-  if (length.months >= 0 && length.days >= 0 && length.micros >= 0 &&
-      (length.months | length.days | length.micros) != 0)
-    return length;
-  return fail(ErrorCode::kInvalid, "retention must be positive").at(value.span);
-}
-
 void list_sources(const Plan& plan, std::vector<std::shared_ptr<Relation>>& sources) {
   const auto* scan = plan.as<ScanStep>();
   if (scan != nullptr && std::ranges::count(sources, scan->relation) == 0) sources.push_back(scan->relation);
@@ -124,6 +112,18 @@ void settle_pipe_retention(BindContext& context, ViewDefinition& view, const Pla
 
 }  // namespace
 
+Result<Interval> parse_retention(const ast::Expr& value) {
+  if (value.kind == ast::ExprKind::kCast && value.type()->name == "interval")
+    return parse_retention(value.arguments[0]);
+  if (value.kind != ast::ExprKind::kString)
+    return fail(ErrorCode::kInvalid, "retention is a length of time in quotes, such as '90d'").at(value.span);
+  TRY_ASSIGN(const Interval length, located(parse_interval(value.text), value.span));
+  if (length.months >= 0 && length.days >= 0 && length.micros >= 0 &&
+      (length.months | length.days | length.micros) != 0)
+    return length;
+  return fail(ErrorCode::kInvalid, "retention must be positive").at(value.span);
+}
+
 Status adopt_plan(BindContext& context, ViewDefinition& view, Plan plan, ColumnStore& store) {
   Relation& output = *view.output;
   lower_for_maintenance(plan);
@@ -196,7 +196,7 @@ Result<ViewDefinition> unplanned_definition(const ast::CreateView& statement, st
           .at(name.span)
           .with_hint("the options are retention and timescaledb.continuous");
     if (view.retention) return fail(ErrorCode::kInvalid, "retention is given twice").at(name.span);
-    TRY_ASSIGN(view.retention, retention_of(value));
+    TRY_ASSIGN(view.retention, parse_retention(value));
   }
   return view;
 }

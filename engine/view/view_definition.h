@@ -72,6 +72,9 @@ Result<ViewDefinition> define_materialized_view(BindContext& context, const ast:
 // What the statement says on its own: there are no sources and no plan, and the output has no columns yet.
 Result<ViewDefinition> unplanned_definition(const ast::CreateView& statement, std::string_view text);
 
+// The value of the option retention.
+Result<Interval> parse_retention(const ast::Expr& value);
+
 // Gives it an optimised plan that can be maintained, the sources of that, and an output with no rows.
 Status adopt_plan(BindContext& context, ViewDefinition& view, Plan plan, ColumnStore& store);
 // The same view over the catalog as it is now, with a new output. An error points nowhere.

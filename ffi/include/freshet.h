@@ -400,6 +400,10 @@ FRESHET_API uint64_t freshet_result_rows_changed(const freshet_result* result);
 /* The commit that the statement made, or that its snapshot shows. */
 FRESHET_API uint64_t freshet_result_commit(const freshet_result* result);
 
+/* The rows that the statement has read from tables and views so far, and their size in bytes. */
+FRESHET_API uint64_t freshet_result_rows_read(const freshet_result* result);
+FRESHET_API uint64_t freshet_result_bytes_read(const freshet_result* result);
+
 /* The name of a view that has answered a part of the query in place of its table; NULL past the last,
  * counting from 0. It lives as long as the result. The query reads `rows_read` rows of the two in place of
  * `rows_covered` of the table. Both may be NULL. */

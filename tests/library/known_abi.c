@@ -306,6 +306,8 @@ FUNCTION(freshet_type, freshet_result_column_type, (const freshet_result*, size_
 FUNCTION(const char*, freshet_result_column_type_name, (const freshet_result*, size_t));
 FUNCTION(uint64_t, freshet_result_rows_changed, (const freshet_result*));
 FUNCTION(uint64_t, freshet_result_commit, (const freshet_result*));
+FUNCTION(uint64_t, freshet_result_rows_read, (const freshet_result*));
+FUNCTION(uint64_t, freshet_result_bytes_read, (const freshet_result*));
 FUNCTION(const char*, freshet_result_accelerated_by, (const freshet_result*, size_t, uint64_t*, uint64_t*));
 FUNCTION(void, freshet_result_limit_work, (freshet_result*, uint64_t));
 FUNCTION(freshet_status, freshet_result_next, (freshet_result*, freshet_error**));

@@ -123,6 +123,8 @@ unsafe extern "C" {
     pub fn freshet_result_column_type_name(result: *const freshet_result, column: usize) -> *const c_char;
     pub fn freshet_result_rows_changed(result: *const freshet_result) -> u64;
     pub fn freshet_result_commit(result: *const freshet_result) -> u64;
+    pub fn freshet_result_rows_read(result: *const freshet_result) -> u64;
+    pub fn freshet_result_bytes_read(result: *const freshet_result) -> u64;
     pub fn freshet_result_accelerated_by(
         result: *const freshet_result,
         index: usize,
