@@ -5,7 +5,7 @@
 
 namespace freshet::cli {
 
-void run_shell(Session& session);
+void run_shell(Endpoint& endpoint);
 void run_import(const Session& session, const ImportOptions& options);
 void run_produce(const Session& session, const TopicOptions& options);
 void run_consume(const Session& session, const TopicOptions& options);

@@ -69,4 +69,9 @@ size_t display_width(std::string_view text) {
 
 std::string count_of_rows(uint64_t rows) { return std::to_string(rows) + (rows == 1 ? " row" : " rows"); }
 
+std::string speedup(uint64_t rows_read, uint64_t rows_covered) {
+  const uint64_t ratio = rows_covered / (rows_read == 0 ? 1 : rows_read);
+  return ratio < 2 ? "" : "~" + std::to_string(ratio) + "x";
+}
+
 }  // namespace freshet::cli

@@ -20,4 +20,7 @@ size_t display_width(std::string_view text);
 // "1 row", "2 rows".
 std::string count_of_rows(uint64_t rows);
 
+// "~400x", for a view that is read in place of a table; empty below two.
+std::string speedup(uint64_t rows_read, uint64_t rows_covered);
+
 }  // namespace freshet::cli

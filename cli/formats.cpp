@@ -1,17 +1,18 @@
 #include "formats.h"
 
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
-
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "failure.h"
-#include "io.h"
+#include "json.h"
 
 namespace freshet::cli {
 namespace {
 
 constexpr size_t kOutputBytes = size_t{64} << 10;
+// In the order of Format.
+constexpr std::array<std::string_view, 5> kFormatNames{"table", "csv", "safe-csv", "json", "ndjson"};
 
 // RFC 4180, with "\n" between rows. NULL is an empty field, and empty text is "".
 class CsvFormatter final : public Formatter {
@@ -74,16 +75,8 @@ class JsonFormatter final : public Formatter {
   }
 
   void add_row(std::string& text) override {
-    buffer_.Clear();
-    writer_.Reset(buffer_);
-    writer_.StartObject();
-    for (size_t column = 0; column < freshet_result_column_count(result_); ++column) {
-      writer_.Key(freshet_result_column_name(result_, column));
-      add_value(column);
-    }
-    writer_.EndObject();
     if (array_ && !first_) text += ",\n";
-    text.append(buffer_.GetString(), buffer_.GetSize());
+    append_json_row(result_, 0, text);
     if (!array_) text += '\n';
     first_ = false;
   }
@@ -97,45 +90,21 @@ class JsonFormatter final : public Formatter {
   }
 
  private:
-  void add_value(size_t column) {
-    const freshet_type type = freshet_result_value_type(result_, column);
-    if (freshet_result_is_null(result_, column)) {
-      writer_.Null();
-    } else if (type == FRESHET_TYPE_BOOLEAN) {
-      writer_.Bool(freshet_result_int64(result_, column) != 0);
-    } else if (is_number(type) && std::isfinite(freshet_result_double(result_, column))) {
-      const std::string_view digits = value_text(result_, column);
-      writer_.RawValue(digits.data(), digits.size(), rapidjson::kNumberType);
-    } else if (type == FRESHET_TYPE_JSON || type == FRESHET_TYPE_LIST || type == FRESHET_TYPE_STRUCT ||
-               type == FRESHET_TYPE_STATE) {
-      // In valid JSON, a line can only break between tokens.
-      std::string json(value_text(result_, column));
-      std::erase_if(json, [](char byte) { return byte == '\n' || byte == '\r'; });
-      writer_.RawValue(json.data(), json.size(), rapidjson::kObjectType);
-    } else {
-      const std::string_view value = value_text(result_, column);
-      writer_.String(value.data(), static_cast<rapidjson::SizeType>(value.size()));
-    }
-  }
-
   freshet_result* result_;
   bool array_;
   bool first_ = true;
-  rapidjson::StringBuffer buffer_;
-  rapidjson::Writer<rapidjson::StringBuffer> writer_;
 };
 
 }  // namespace
 
 Format parse_format(std::string_view name) {
-  if (name == "table") return Format::kTable;
-  if (name == "csv") return Format::kCsv;
-  if (name == "safe-csv") return Format::kSafeCsv;
-  if (name == "json") return Format::kJson;
-  if (name == "ndjson") return Format::kNdjson;
+  const auto* found = std::ranges::find(kFormatNames, name);
+  if (found != kFormatNames.end()) return static_cast<Format>(found - kFormatNames.begin());
   throw Failure("unknown format '" + std::string(name) + "'",
                 "the formats are table, csv, safe-csv, json and ndjson");
 }
+
+std::string_view format_name(Format format) { return kFormatNames[static_cast<size_t>(format)]; }
 
 std::unique_ptr<Formatter> make_formatter(Format format, freshet_result* result) {
   if (format == Format::kTable) return make_table_formatter(result);
@@ -144,7 +113,7 @@ std::unique_ptr<Formatter> make_formatter(Format format, freshet_result* result)
   return std::make_unique<JsonFormatter>(result, format == Format::kJson);
 }
 
-void print_rows(freshet_result* result, Format format) {
+void print_rows(freshet_result* result, Format format, Printer& printer) {
   const auto formatter = make_formatter(format, result);
   std::string text;
   bool started = false;
@@ -154,16 +123,45 @@ void print_rows(freshet_result* result, Format format) {
       if (take_interrupt()) throw Failure("interrupted");
       formatter->add_row(text);
       if (text.size() < kOutputBytes) continue;
-      write_output(text);
+      printer.output(text);
       text.clear();
       started = true;
     }
   } catch (const Failure&) {
-    if (started) write_output(formatter->broken_ending());
+    if (started) printer.output(formatter->broken_ending());
     throw;
   }
   formatter->finish(text);
-  write_output(text);
+  printer.output(text);
+}
+
+void append_json_value(freshet_result* result, size_t column, std::string& text) {
+  const freshet_type type = freshet_result_value_type(result, column);
+  if (freshet_result_is_null(result, column)) {
+    text += "null";
+  } else if (type == FRESHET_TYPE_BOOLEAN) {
+    text += freshet_result_int64(result, column) != 0 ? "true" : "false";
+  } else if (is_number(type) && std::isfinite(freshet_result_double(result, column))) {
+    text += value_text(result, column);
+  } else if (type == FRESHET_TYPE_JSON || type == FRESHET_TYPE_LIST || type == FRESHET_TYPE_STRUCT ||
+             type == FRESHET_TYPE_STATE) {
+    // In valid JSON, a line can only break between tokens.
+    std::ranges::copy_if(value_text(result, column), std::back_inserter(text),
+                         [](char byte) { return byte != '\n' && byte != '\r'; });
+  } else {
+    append_json_string(value_text(result, column), text);
+  }
+}
+
+void append_json_row(freshet_result* result, size_t first_column, std::string& text) {
+  text += '{';
+  for (size_t column = first_column; column < freshet_result_column_count(result); ++column) {
+    if (column != first_column) text += ',';
+    append_json_string(freshet_result_column_name(result, column), text);
+    text += ':';
+    append_json_value(result, column, text);
+  }
+  text += '}';
 }
 
 std::string_view value_text(freshet_result* result, size_t column) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "freshet.h"
+#include "io.h"
 
 namespace freshet::cli {
 
@@ -13,6 +14,7 @@ enum class Format { kTable, kCsv, kSafeCsv, kJson, kNdjson };
 
 // Throws if there is no format of that name.
 Format parse_format(std::string_view name);
+std::string_view format_name(Format format);
 
 // Appends one result to `text`, which the caller may drain between calls.
 class Formatter {
@@ -29,9 +31,13 @@ class Formatter {
 std::unique_ptr<Formatter> make_formatter(Format format, freshet_result* result);
 std::unique_ptr<Formatter> make_table_formatter(freshet_result* result);
 
-// To standard output. A query that fails prints nothing, unless so much was ready that it has been written
-// already.
-void print_rows(freshet_result* result, Format format);
+// A query that fails prints nothing, unless so much was ready that it has been written already.
+void print_rows(freshet_result* result, Format format, Printer& printer);
+
+// The current row's value, as the format json has it.
+void append_json_value(freshet_result* result, size_t column, std::string& text);
+// The current row's values from a column on, as an object.
+void append_json_row(freshet_result* result, size_t first_column, std::string& text);
 
 // The current row's value, which is not NULL.
 std::string_view value_text(freshet_result* result, size_t column);

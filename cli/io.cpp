@@ -9,17 +9,18 @@
 #include <cerrno>
 #include <csignal>
 
+#include "display.h"
 #include "failure.h"
 
 namespace freshet::cli {
 namespace {
 
-std::atomic<freshet_connection*> interruptible = nullptr;
+std::atomic<const Interruptible*> interruptible = nullptr;
 std::atomic<bool> interrupted = false;
 
 void on_interrupt(int /*signal*/) {
   interrupted = true;
-  freshet_interrupt(interruptible);
+  if (const Interruptible* target = interruptible) target->interrupt();
 }
 
 bool wait_for(int descriptor, int16_t event, int milliseconds) {
@@ -46,6 +47,12 @@ bool write_all(int descriptor, std::string_view text) {
   return true;
 }
 
+class StandardStreams final : public Printer {
+ public:
+  void output(std::string_view text) override { write_output(text); }
+  void message(std::string_view text) override { write_message(text); }
+};
+
 }  // namespace
 
 void write_output(std::string_view text) {
@@ -53,6 +60,13 @@ void write_output(std::string_view text) {
 }
 
 void write_message(std::string_view text) { write_all(STDERR_FILENO, text); }
+
+void Printer::notice(std::string_view text) { message("notice: " + printable_lines(text) + "\n"); }
+
+Printer& standard_streams() {
+  static StandardStreams streams;
+  return streams;
+}
 
 InputFile::InputFile(const std::string& path)
     : name_(path == "-" ? "<stdin>" : path),
@@ -86,8 +100,8 @@ std::string read_password(const std::string& path) {
   return password;
 }
 
-InterruptScope::InterruptScope(freshet_connection* connection) {
-  interruptible = connection;
+InterruptScope::InterruptScope(const Interruptible* target) {
+  interruptible = target;
   struct sigaction action{};  // without SA_RESTART, so that waits end
   action.sa_handler = on_interrupt;
   sigaction(SIGINT, &action, nullptr);

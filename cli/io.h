@@ -17,6 +17,18 @@ void write_output(std::string_view text);
 // Standard error.
 void write_message(std::string_view text);
 
+// Where results and messages go.
+class Printer {
+ public:
+  virtual ~Printer() = default;
+  virtual void output(std::string_view text) = 0;
+  virtual void message(std::string_view text) = 0;
+
+  void notice(std::string_view text);
+};
+
+Printer& standard_streams();
+
 class InputFile {
  public:
   // "-" is standard input.
@@ -44,10 +56,18 @@ class InputFile {
 // The first line of a file. Throws if that is empty.
 std::string read_password(const std::string& path);
 
-// While one exists, Ctrl-C interrupts the connection and any wait instead of ending the program.
+class Interruptible {
+ public:
+  virtual ~Interruptible() = default;
+  // Called from a signal handler.
+  virtual void interrupt() const noexcept = 0;
+};
+
+// While one exists, Ctrl-C interrupts the target, which may be null, and any wait instead of ending the
+// program.
 class InterruptScope {
  public:
-  explicit InterruptScope(freshet_connection* connection);
+  explicit InterruptScope(const Interruptible* target);
   InterruptScope(const InterruptScope&) = delete;
   InterruptScope& operator=(const InterruptScope&) = delete;
   ~InterruptScope();

@@ -12,10 +12,12 @@ namespace {
 
 constexpr size_t kBytesPerRead = size_t{1} << 20;
 
-void split_lines(std::string_view text, std::vector<std::string_view>& lines) {
+}  // namespace
+
+void split_lines(std::string_view text, std::vector<std::string_view>& lines, size_t most) {
   lines.clear();
   const bool has_returns = text.find('\r') != std::string_view::npos;
-  while (!text.empty()) {
+  while (!text.empty() && lines.size() < most) {
     std::string_view line = text.substr(0, has_returns ? text.find_first_of("\r\n") : text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
@@ -23,14 +25,12 @@ void split_lines(std::string_view text, std::vector<std::string_view>& lines) {
   }
 }
 
-void check_is_text(const InputFile& input, std::string_view start) {
+void check_is_text(const std::string& name, std::string_view start) {
   if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff"))
-    throw Failure(input.name() + " is in UTF-16", "save it as UTF-8");
+    throw Failure(name + " is in UTF-16", "save it as UTF-8");
   if (start.starts_with("\x1f\x8b"))
-    throw Failure(input.name() + " is compressed with gzip", "pipe it through zcat, and give - as the file");
+    throw Failure(name + " is compressed with gzip", "pipe it through zcat, and give - as the file");
 }
-
-}  // namespace
 
 void read_lines(const std::string& path, const std::function<void(std::span<const std::string_view>)>& take) {
   InputFile input(path);
@@ -47,7 +47,7 @@ void read_lines(const std::string& path, const std::function<void(std::span<cons
       size += count;
     } while (has_more && size < waiting.size() && input.ready_within(0));
     waiting.resize(size);
-    if (is_first) check_is_text(input, waiting);
+    if (is_first) check_is_text(input.name(), waiting);
     const size_t whole = has_more ? waiting.find_last_of("\r\n") + 1 : waiting.size();
     split_lines(std::string_view(waiting).substr(0, whole), lines);
     take(lines);

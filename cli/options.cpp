@@ -63,6 +63,24 @@ void add_global_options(CLI::App& app, Options& options) {
                   "The most memory that data may take, such as 64MB");
 }
 
+void add_remote_options(CLI::App& app, RemoteOptions& options) {
+  CLI::Option* server =
+      app.add_option("--server", options.url, "Use a server in place of --db, such as http://localhost:3100")
+          ->option_text("URL")
+          ->excludes("--db", "--now", "--memory-limit");
+  app.add_option("--user", options.user, "Who to be there; admin by default")
+      ->option_text("NAME")
+      ->needs(server);
+  app.add_option("--password-file", options.password_file,
+                 "The user's password; FRESHET_PASSWORD gives it too")
+      ->option_text("FILE")
+      ->needs(server);
+  app.add_option("--ca-cert", options.authority_file,
+                 "The PEM certificate to trust, in place of the system's")
+      ->option_text("FILE")
+      ->needs(server);
+}
+
 CLI::App* add_import_command(CLI::App& app, ImportOptions& options) {
   CLI::App* command =
       app.add_subcommand("import", "Load CSV, TSV or JSON lines, creating the table if needed");
@@ -245,6 +263,17 @@ void add_script_option(CLI::App& app, Options& options, bool is_path) {
       ->option_text(is_path ? "FILE" : "SQL");
 }
 
+void check_place(const Options& options, bool needs_db) {
+  const bool can_be_remote = options.command == Command::kIngest || options.command == Command::kQuery ||
+                             options.command == Command::kView;
+  if (options.remote.url.empty() && needs_db && !options.db)
+    throw Failure(
+        can_be_remote ? "this command needs --db DIR or --server URL" : "this command needs --db DIR",
+        kUsageHint);
+  if (!options.remote.url.empty() && !can_be_remote)
+    throw Failure("this command does not work with --server", "SQL, ingest, query and mv do");
+}
+
 }  // namespace
 
 std::optional<Options> parse_options(int argc, const char* const* argv) {
@@ -256,6 +285,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   app.fallthrough()->require_subcommand(0, 1);
   app.set_version_flag("--version", std::string("freshet ") + freshet_version());
   add_global_options(app, options);
+  add_remote_options(app, options.remote);
   add_script_option(app, options, /*is_path=*/false);
   add_script_option(app, options, /*is_path=*/true);
   CLI::App* backup = app.add_subcommand("backup", "Copy --db into another directory");
@@ -294,7 +324,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   for (const Subcommand& subcommand : subcommands) {
     if (!subcommand.app->parsed()) continue;
     options.command = subcommand.command;
-    if (subcommand.needs_db && !options.db) throw Failure("this command needs --db DIR", kUsageHint);
+    check_place(options, subcommand.needs_db);
   }
   take_pipeline(options);
   if (options.command != Command::kSql && !options.scripts.empty()) {

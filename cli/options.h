@@ -77,6 +77,14 @@ struct LogOptions {
   bool cascade = false;
 };
 
+// For --server.
+struct RemoteOptions {
+  std::string url;
+  std::string user;
+  std::string password_file;
+  std::string authority_file;
+};
+
 struct Options {
   Command command = Command::kSql;
   std::optional<std::string> db;
@@ -89,6 +97,7 @@ struct Options {
   TopicOptions topic;
   LogOptions logs;
   ServerSettings server;
+  RemoteOptions remote;
   // For kafka, and for serve with a script.
   bool runs_pipeline = false;
   KafkaSettings kafka;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <cstdio>
 
 #include "failure.h"
 #include "io.h"
@@ -14,11 +16,17 @@ constexpr size_t kReadBytes = size_t{64} << 10;
 // Roughly how fast the end of a statement is searched for.
 constexpr size_t kScannedBytesPerMillisecond = 100'000;
 
+void print_time(std::chrono::duration<double, std::milli> elapsed) {
+  std::array<char, 64> text{};
+  std::snprintf(text.data(), text.size(), "time: %.3f ms\n", elapsed.count());
+  write_message(text.data());
+}
+
 // Holds the part of a script that has been read but has not run.
 class Script {
  public:
-  Script(const Session& session, std::string name, std::string text = {})
-      : session_(session), name_(std::move(name)), text_(std::move(text)) {}
+  Script(const Endpoint& endpoint, std::string name, std::string text = {})
+      : endpoint_(endpoint), name_(std::move(name)), text_(std::move(text)) {}
 
   // Returns false at the end of the input. An unfinished statement is searched again from its start, so to
   // keep the time linear this reads on until the text has doubled, or the input stalls for as long as a
@@ -53,8 +61,11 @@ class Script {
   void run_statement(size_t start, size_t length) const {
     const std::string_view text = text_;
     const std::string_view sql = text.substr(start, length);
+    if (blank_length(sql) == sql.size()) return;
     try {
-      session_.execute(sql);
+      const auto started = std::chrono::steady_clock::now();
+      endpoint_.execute(sql);
+      if (endpoint_.show_time) print_time(std::chrono::steady_clock::now() - started);
     } catch (Failure& failure) {
       // A failure with no position is put at the statement's first word.
       const size_t offset = start + std::min(failure.offset.value_or(blank_length(sql)), length);
@@ -65,7 +76,7 @@ class Script {
     }
   }
 
-  const Session& session_;
+  const Endpoint& endpoint_;
   std::string name_;
   std::string text_;
   Position origin_;  // where text_ starts
@@ -73,13 +84,13 @@ class Script {
 
 }  // namespace
 
-void run_text(const Session& session, const std::string& name, std::string text) {
-  Script(session, name, std::move(text)).run(/*at_end=*/true);
+void run_text(const Endpoint& endpoint, const std::string& name, std::string text) {
+  Script(endpoint, name, std::move(text)).run(/*at_end=*/true);
 }
 
-void run_file(const Session& session, const std::string& path) {
+void run_file(const Endpoint& endpoint, const std::string& path) {
   InputFile input(path);
-  Script script(session, input.name());
+  Script script(endpoint, input.name());
   while (script.read_more(input)) script.run(/*at_end=*/false);
   script.run(/*at_end=*/true);
 }

@@ -3,14 +3,14 @@
 
 #include <string>
 
-#include "session.h"
+#include "endpoint.h"
 
 namespace freshet::cli {
 
 // `name` stands for the text in messages.
-void run_text(const Session& session, const std::string& name, std::string text);
+void run_text(const Endpoint& endpoint, const std::string& name, std::string text);
 
 // Runs each statement as soon as it has been read. "-" is standard input.
-void run_file(const Session& session, const std::string& path);
+void run_file(const Endpoint& endpoint, const std::string& path);
 
 }  // namespace freshet::cli

@@ -1,45 +1,57 @@
-// The program's database and its one connection.
+// A connection to a database in this process, and the subscriptions that it has opened.
 #pragma once
 
 #include <string_view>
 
+#include "endpoint.h"
 #include "options.h"
 #include "subscriptions.h"
 
 namespace freshet::cli {
 
 // Everything here throws Failure.
-class Session {
+class Session final : public Endpoint {
  public:
+  // Opens the program's database, and does its background work between statements.
   explicit Session(const Options& options);
+  // For a server's client. The database does its own background work.
+  Session(Connection connection, const SubscriptionLimits& limits);
 
+  // Null for a server's client.
   freshet_db* database() const { return db_.get(); }
   freshet_connection* connection() const { return connection_.get(); }
-  const Subscriptions& subscriptions() const { return subscriptions_; }
 
   // Null if the text has no statement.
   Statement prepare(std::string_view sql) const;
   // Runs the statement once due background work is done.
   Result run(const Statement& statement) const;
-  // Runs one statement, and prints its rows, its notices and the events of subscriptions.
-  void execute(std::string_view sql) const;
-
-  // Rolls back a transaction that is still open, and says so.
-  void abandon_transaction() const;
   void finish_due_work() const;
-  void print_notices() const;
-  // Finishes due work first, if there are subscriptions.
-  void print_events() const;
 
-  Format format;
-  // What the shell adds after each statement, on standard error.
-  bool show_changes = false;
-  bool show_time = false;
+  void execute(std::string_view sql) const override { execute(sql, standard_streams()); }
+  void execute(std::string_view sql, Printer& printer) const;
+  TextTable fetch(std::string_view sql) const override;
+  void check_syntax(std::string_view sql) const override { prepare(sql); }
+  void ingest(const std::string& index, const std::string& source,
+              std::span<const std::string_view> lines) const override;
+  void interrupt() const noexcept override { freshet_interrupt(connection()); }
+
+  bool has_subscriptions() const override { return !subscriptions_.empty(); }
+  bool has_news() const override { return subscriptions_.has_news(); }
+  void print_events() const override { print_events(standard_streams()); }
+  // Finishes due work first, if there are subscriptions.
+  void print_events(Printer& printer) const;
+  void end_subscriptions() const { subscriptions_.clear(); }
+  void print_notices() const override { print_notices(standard_streams()); }
+  void print_notices(Printer& printer) const;
+  void abandon_transaction() const override;
 
  private:
   Database db_;
   Connection connection_;
   mutable Subscriptions subscriptions_;
 };
+
+inline constexpr std::string_view kAbandonedTransaction =
+    "the open transaction was rolled back, as it had no COMMIT";
 
 }  // namespace freshet::cli

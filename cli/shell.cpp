@@ -1,17 +1,13 @@
-#include <algorithm>
-#include <cctype>
-
 #include "commands.h"
 #include "failure.h"
 #include "io.h"
 #include "line_editor.h"
 #include "script.h"
 #include "source.h"
+#include "text.h"
 
 namespace freshet::cli {
 namespace {
-
-constexpr std::string_view kSpace = " \t\r\n";
 
 constexpr std::string_view kHelp = R"(Statements end with a semicolon, and may span lines.
 Ctrl-C drops what you have typed, or stops the running statement.
@@ -25,18 +21,11 @@ SUBSCRIBE TO name; prints its changes as they come, until UNSUBSCRIBE;
 .quit, quit, exit, \q           leave, as Ctrl-D does
 )";
 
-std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
 // The dot command that the entry is, or that it stands for in other shells; empty for SQL.
 std::string_view dot_command(std::string_view entry) {
   entry = trim(entry);
   if (entry.ends_with(';')) entry = trim(entry.substr(0, entry.size() - 1));
-  const auto is = [&](std::string_view word) {
-    return std::ranges::equal(entry, word, {}, [](unsigned char c) { return std::tolower(c); });
-  };
+  const auto is = [&](std::string_view word) { return same_ignoring_case(entry, word); };
   if (is("help")) return ".help";
   if (is("exit") || is("quit") || is("\\q")) return ".quit";
   return entry.starts_with('.') ? entry : std::string_view();
@@ -50,7 +39,7 @@ bool is_complete(std::string_view sql) {
 
 class Shell {
  public:
-  explicit Shell(Session& session) : session_(session), interrupts_(session.connection()) {}
+  explicit Shell(Endpoint& endpoint) : endpoint_(endpoint), interrupts_(&endpoint) {}
 
   void run() {
     write_message(std::string("Freshet ") + freshet_version() +
@@ -63,10 +52,10 @@ class Shell {
         if (const std::string_view command = dot_command(entry); !command.empty()) {
           run_dot_command(command);
         } else {
-          run_text(session_, "<shell>", entry);
+          run_text(endpoint_, "<shell>", entry);
         }
       } catch (const Failure& failure) {
-        session_.print_notices();
+        endpoint_.print_notices();
         failure.report();
       }
     }
@@ -79,7 +68,7 @@ class Shell {
     do {
       take_interrupt();
       std::function<bool()> when_idle;
-      if (!session_.subscriptions().empty()) when_idle = [this] { return print_news(); };
+      if (endpoint_.has_subscriptions()) when_idle = [this] { return print_news(); };
       const auto line = editor_.read(entry.empty() ? "freshet> " : "    ...> ", std::move(when_idle));
       if (!line) {
         leaving_ = !take_interrupt();
@@ -93,10 +82,10 @@ class Shell {
 
   // For what background work has done while the prompt is shown.
   bool print_news() {
-    if (!session_.subscriptions().has_news()) return false;
+    if (!endpoint_.has_news()) return false;
     write_message("\n");
     try {
-      session_.print_events();
+      endpoint_.print_events();
     } catch (const Failure& failure) {
       failure.report();
     }
@@ -111,19 +100,19 @@ class Shell {
     } else if (line == ".quit" || line == ".exit") {
       leaving_ = true;
     } else if (line == ".tables") {
-      session_.execute("SHOW TABLES");
+      endpoint_.execute("SHOW TABLES");
     } else if (name == ".format") {
-      session_.format = parse_format(argument);
+      endpoint_.format = parse_format(argument);
     } else if (name == ".timer" && (argument == "on" || argument == "off")) {
-      session_.show_time = argument == "on";
+      endpoint_.show_time = argument == "on";
     } else if (name == ".read" && !argument.empty()) {
-      run_file(session_, std::string(argument));
+      run_file(endpoint_, std::string(argument));
     } else {
       throw Failure("unknown or incomplete command '" + std::string(line) + "'", ".help lists the commands");
     }
   }
 
-  Session& session_;
+  Endpoint& endpoint_;
   InterruptScope interrupts_;
   LineEditor editor_;
   bool leaving_ = false;
@@ -131,9 +120,9 @@ class Shell {
 
 }  // namespace
 
-void run_shell(Session& session) {
-  session.show_changes = true;
-  Shell(session).run();
+void run_shell(Endpoint& endpoint) {
+  endpoint.show_changes = true;
+  Shell(endpoint).run();
 }
 
 }  // namespace freshet::cli

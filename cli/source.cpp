@@ -55,7 +55,7 @@ size_t blank_length(std::string_view sql) {
   while (true) {
     at = std::min(sql.find_first_not_of(" \t\r\n\f\v", at), sql.size());
     if (sql.substr(at).starts_with("--")) {
-      at = sql.find('\n', at);
+      at = sql.find_first_of("\r\n", at);
     } else if (sql.substr(at).starts_with("/*")) {
       const size_t length = block_comment_length(sql.substr(at));
       if (length == 0) return at;

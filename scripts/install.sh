@@ -5,7 +5,7 @@
 CORE_PACKAGES=(cmake:cmake ninja:ninja-build ccache:ccache tzdata libexpected-dev libfast-float-dev libfmt-dev
   libxxhash-dev rapidjson-dev libflatbuffers-dev flatc:flatbuffers-compiler)
 BUILD_PACKAGES=("${CORE_PACKAGES[@]}" c++:g++ libutf8proc-dev libcli11-dev libedit-dev libcpp-httplib-dev
-  libssl-dev librdkafka-dev pkg-config:pkg-config)
+  libssl-dev zlib1g-dev librdkafka-dev pkg-config:pkg-config)
 TEST_PACKAGES=(python3:python3 openssl:openssl curl:curl doctest-dev libcmocka-dev libsqlite3-dev)
 FUZZ_PACKAGES=(clang-19:clang-19 libclang-rt-19-dev)
 LINT_PACKAGES=("${FUZZ_PACKAGES[@]}" clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19

@@ -11,7 +11,7 @@ target_link_libraries(freshet_server PUBLIC freshet_cli_base OpenSSL::SSL Thread
 
 target_sources(freshet_cli PRIVATE serve.cpp)
 target_compile_definitions(freshet_cli PRIVATE FRESHET_WITH_SERVER)
-target_link_libraries(freshet_cli PRIVATE freshet_server)
 
+add_subdirectory(http)
 add_subdirectory(postgres)
-target_link_libraries(freshet_cli PRIVATE freshet_postgres)
+target_link_libraries(freshet_cli PRIVATE freshet_server freshet_http freshet_postgres)

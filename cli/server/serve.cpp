@@ -5,6 +5,7 @@
 #include "database.h"
 #include "io.h"
 #include "kafka/commands.h"
+#include "server/http/http_service.h"
 #include "server/listener.h"
 #include "server/postgres/service.h"
 #include "stop_signals.h"
@@ -41,6 +42,7 @@ void secure_admin(Server& server, freshet_connection* admin) {
 
 Services make_services(Server& server) {
   Services services;
+  services.push_back(make_http_service(server));
   if (auto service = postgres::make_service(server)) services.push_back(std::move(service));
   return services;
 }

@@ -19,7 +19,8 @@ bool has_hung_up(int socket) {
 
 Watchdog::Watchdog(std::chrono::milliseconds limit, Metrics& metrics)
     : limit_(limit),
-      statements_(metrics.series("freshet_statements_total", "Statements that clients have started.")),
+      statements_(metrics.series("freshet_statements_total",
+                                 "Statements started; those of one HTTP request count once.")),
       timeouts_(
           metrics.series("freshet_statement_timeouts_total", "Statements stopped at their time limit.")),
       thread_([this] { patrol(); }) {}
@@ -43,21 +44,19 @@ void Watchdog::patrol() {
   }
 }
 
-// An interruption between two calls to the engine is lost, so it is repeated each round.
 void Watchdog::inspect(Watch& watch) const {
-  if (watch.cause_ == Watch::Cause::kNone) {
-    if (is_shutting_down_) {
-      watch.cause_ = Watch::Cause::kShutdown;
-    } else if (Clock::now() >= watch.deadline_) {
-      watch.cause_ = Watch::Cause::kTimeout;
-      ++timeouts_;
-    } else if (has_hung_up(watch.socket_)) {
-      watch.cause_ = Watch::Cause::kClientGone;
-    } else {
-      return;
-    }
+  if (watch.cause_ != Watch::Cause::kNone) return;
+  if (is_shutting_down_) {
+    watch.cause_ = Watch::Cause::kShutdown;
+  } else if (Clock::now() >= watch.deadline_) {
+    watch.cause_ = Watch::Cause::kTimeout;
+    ++timeouts_;
+  } else if (has_hung_up(watch.socket_)) {
+    watch.cause_ = Watch::Cause::kClientGone;
+  } else {
+    return;
   }
-  freshet_interrupt(watch.connection_);
+  freshet_interrupt_all(watch.connection_);
 }
 
 Watch::Watch(Watchdog& watchdog, freshet_connection* connection, const Channel& client,
@@ -76,6 +75,7 @@ Watch::Watch(Watchdog& watchdog, freshet_connection* connection, const Channel& 
 Watch::~Watch() {
   const std::scoped_lock lock(watchdog_.mutex_);
   std::erase(watchdog_.watches_, this);
+  if (cause_ != Cause::kNone) freshet_clear_interrupt(connection_);
 }
 
 Failure Watch::failure() const {
