@@ -43,6 +43,9 @@ void bench_records(const Sizes& sizes);
 void bench_stream_state(const Sizes& sizes);
 void bench_nexmark(const Sizes& sizes);
 void bench_logs(const Sizes& sizes);
+void bench_server_mixed(const Sizes& sizes);
+void bench_server_ingest(const Sizes& sizes);
+void bench_server_latency(const Sizes& sizes);
 
 // The part of bench_large() that has a process to itself, which this option starts.
 inline constexpr const char* kFillOption = "--fill";

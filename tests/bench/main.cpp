@@ -33,6 +33,11 @@ constexpr auto kBenchmarks = std::to_array<Benchmark>({
     {"streams.state", "state after ten times the input", nullptr, bench_stream_state},
     {"nexmark", "the Nexmark auction queries", nullptr, bench_nexmark},
     {"logs", "log events: ingestion, and a query with and without its view", nullptr, bench_logs},
+#ifdef FRESHET_PROGRAM
+    {"server.mixed", "64 writers, readers and subscribers, then SIGKILL", nullptr, bench_server_mixed},
+    {"server.ingest", "JSON lines over HTTP, beside the library", nullptr, bench_server_ingest},
+    {"server.latency", "from insert to subscriber, at 1,000 commits/s", nullptr, bench_server_latency},
+#endif
     {"storage.interval", "batches with sync=interval, beside memory", bench_durable},
     {"storage.full", "batches and single rows with sync=full", bench_synced},
     {"storage.large", "far more rows than memory, then reopening", bench_large},

@@ -34,6 +34,8 @@ ClickHouseFormat ClickHouseFormat::named(std::string_view name) {
     format.delimiter = ',';
   } else if (rest == "ndjson" || rest == "jsonlines" || rest == "jsonl") {
     return {format.name, Family::kJsonEachRow};
+  } else if (rest == "jsonobjecteachrow") {
+    return {format.name, Family::kJsonObject};
   } else if (take_prefix(rest, "json")) {
     format.is_compact = take_prefix(rest, "compact");
     format.is_all_text = take_prefix(rest, "strings");
@@ -58,6 +60,7 @@ const char* ClickHouseFormat::content_type() const {
     case Family::kTabSeparated: return "text/tab-separated-values; charset=UTF-8";
     case Family::kCsv: return "text/csv; charset=UTF-8";
     case Family::kJsonEachRow: return "application/x-ndjson; charset=UTF-8";
+    case Family::kJsonObject:
     case Family::kJsonDocument: return "application/json; charset=UTF-8";
     default: return "text/plain; charset=UTF-8";
   }

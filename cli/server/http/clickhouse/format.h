@@ -11,8 +11,11 @@ struct ClickHouseFormat {
     kTabSeparated,
     kCsv,
     kJsonEachRow,
+    // The next three have commas between their rows.
     // One object, whose member `data` has the rows.
     kJsonDocument,
+    // One object, with a member for each row.
+    kJsonObject,
     kValues,
     kPretty,
     kNull,
@@ -22,6 +25,7 @@ struct ClickHouseFormat {
   static ClickHouseFormat named(std::string_view name);
 
   const char* content_type() const;
+  bool is_json() const { return family >= Family::kJsonEachRow && family <= Family::kJsonObject; }
 
   std::string name;
   Family family = Family::kTabSeparated;

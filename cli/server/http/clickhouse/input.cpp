@@ -8,6 +8,8 @@
 namespace freshet::cli {
 namespace {
 
+using Family = ClickHouseFormat::Family;
+
 Failure bad_rows(const std::string& fault) {
   Failure failure(fault);
   failure.status = FRESHET_DATA;
@@ -27,11 +29,14 @@ class RowSplitter {
  public:
   RowSplitter(std::string_view text, const ClickHouseFormat& format) : rest_(text), format_(format) {
     if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
-    const bool is_document = format.family == ClickHouseFormat::Family::kJsonDocument;
-    const bool is_wrapped = format.family == ClickHouseFormat::Family::kJsonEachRow && !format.is_compact &&
-                            trim(rest_).starts_with('[');
-    if ((!is_document && !is_wrapped) || trim(rest_).empty()) return;
+    const bool is_wrapped = format.family == Family::kJsonEachRow && !format.is_compact && trim(rest_).starts_with('[');
+    if (!format.is_json() || (format.family == Family::kJsonEachRow && !is_wrapped) || trim(rest_).empty()) return;
     const JsonView whole = JsonView::parse(rest_);
+    if (format.family == Family::kJsonObject) {
+      if (!whole.is_object()) throw bad_rows("the rows must be the members of an object");
+      items_.emplace(whole);
+      return;
+    }
     const std::optional<JsonView> rows = whole.is_array() ? whole : whole["data"];
     if (!rows || !rows->is_array()) throw bad_rows("the document's member 'data' must be an array of rows");
     items_.emplace(*rows);
@@ -40,9 +45,10 @@ class RowSplitter {
           [&](JsonView column) { names.push_back(column["name"] ? column["name"]->text() : ""); });
   }
 
-  bool has_objects() const { return is_json() && !format_.is_compact; }
+  bool has_objects() const { return format_.is_json() && !format_.is_compact; }
 
   std::optional<JsonView> next_value() {
+    if (items_ && format_.family == Family::kJsonObject) items_->next();  // the row's name
     if (items_) return items_->next();
     rest_.remove_prefix(std::min(rest_.find_first_not_of(", \t\r\n;"), rest_.size()));
     return rest_.empty() ? std::nullopt : std::optional(JsonView::take(rest_));
@@ -51,7 +57,7 @@ class RowSplitter {
   // False at the end. There are at most `most` fields, and one more if there were too many.
   bool next_fields(std::vector<Field>& fields, size_t most) {
     fields.clear();
-    if (is_json()) {
+    if (format_.is_json()) {
       const std::optional<JsonView> row = next_value();
       if (row && !row->is_array()) throw bad_rows("a row must be a JSON array");
       if (row)
@@ -62,7 +68,7 @@ class RowSplitter {
     }
     if (rest_.empty()) return false;
     for (bool has_more = true; has_more && fields.size() <= most;) {
-      fields.push_back(format_.family == ClickHouseFormat::Family::kCsv ? csv_field()
+      fields.push_back(format_.family == Family::kCsv ? csv_field()
                                                                         : tab_separated_field());
       has_more = rest_.starts_with(format_.delimiter);
       if (!has_more && rest_.starts_with('\r')) rest_.remove_prefix(1);
@@ -81,11 +87,6 @@ class RowSplitter {
 
  private:
   static Field null_field() { return {Field::Kind::kJson, "null"}; }
-
-  bool is_json() const {
-    return format_.family == ClickHouseFormat::Family::kJsonEachRow ||
-           format_.family == ClickHouseFormat::Family::kJsonDocument;
-  }
 
   std::string_view take_field(std::string_view ends) {
     const std::string_view field = rest_.substr(0, rest_.find_first_of(ends));

@@ -197,6 +197,7 @@ class ClickHouseFormatter final : public Formatter {
         meta.push_back(Json::object({{"name", column.name}, {"type", column.type()}}));
       text += R"({"meta":)" + Json::array(meta).text() + R"(,"data":[)";
     }
+    if (format_.family == Family::kJsonObject) text += '{';
     for (size_t header = 0; header < format_.header_rows; ++header)
       add_line(text,
                [&](size_t i) { append_text(header == 0 ? columns_[i].name : columns_[i].type(), text); });
@@ -204,12 +205,13 @@ class ClickHouseFormatter final : public Formatter {
 
   void add_row(std::string& text) override {
     if (format_.family == Family::kNull) return;
-    const bool is_list = format_.family == Family::kJsonDocument || format_.family == Family::kValues;
-    if (rows_++ != 0 && is_list) text += ',';
+    if (rows_++ != 0 && format_.family >= Family::kJsonDocument) text += ',';
+    if (format_.family == Family::kJsonObject) text += "\"row_" + std::to_string(rows_) + "\":";
     add_line(text, [&](size_t column) { append_value(column, text); });
   }
 
   void finish(std::string& text) override {
+    if (format_.family == Family::kJsonObject) text += "}\n";
     if (format_.family != Family::kJsonDocument) return;
     const Json statistics = Json::object({{"elapsed", Json::fixed(output_.seconds(), 6)},
                                           {"rows_read", freshet_result_rows_read(result_)},
@@ -232,13 +234,9 @@ class ClickHouseFormatter final : public Formatter {
     bool has_had_null = false;
   };
 
-  bool is_json() const {
-    return format_.family == Family::kJsonEachRow || format_.family == Family::kJsonDocument;
-  }
-
   void add_line(std::string& text, const auto& append_field) const {
     const bool is_values = format_.family == Family::kValues;
-    const std::string_view brackets = is_values ? "()" : !is_json() ? "" : format_.is_compact ? "[]" : "{}";
+    const std::string_view brackets = is_values ? "()" : !format_.is_json() ? "" : format_.is_compact ? "[]" : "{}";
     if (!brackets.empty()) text += brackets[0];
     for (size_t column = 0; column < columns_.size(); ++column) {
       if (column != 0) text += brackets.empty() ? format_.delimiter : ',';
@@ -253,7 +251,7 @@ class ClickHouseFormatter final : public Formatter {
   }
 
   void append_text(std::string_view value, std::string& text) const {
-    if (is_json()) {
+    if (format_.is_json()) {
       append_json_string(value, text);
     } else if (format_.family == Family::kCsv) {
       text += in_quotes(value, '"');
@@ -270,14 +268,14 @@ class ClickHouseFormatter final : public Formatter {
     if (freshet_result_is_null(result_, column) != 0) {
       columns_[column].has_had_null = true;
       const char* json = format_.is_all_text ? "\"ᴺᵁᴸᴸ\"" : "null";
-      text += is_json() ? json : format_.family == Family::kValues ? "NULL" : "\\N";
-    } else if (is_json() && !format_.is_all_text) {
+      text += format_.is_json() ? json : format_.family == Family::kValues ? "NULL" : "\\N";
+    } else if (format_.is_json() && !format_.is_all_text) {
       type == FRESHET_TYPE_DYNAMIC || type == FRESHET_TYPE_JSON
           ? append_json_value(result_, column, text)
           : writer_.append_json(shape, value_text(result_, column), text);
     } else if (format_.family == Family::kValues) {
       writer_.append_literal(shape, value_text(result_, column), text);
-    } else if (is_json() || ValueWriter::is_quoted(shape) ||
+    } else if (format_.is_json() || ValueWriter::is_quoted(shape) ||
                (format_.family == Family::kCsv && !shape.parts.empty())) {
       append_text(writer_.plain(shape, value_text(result_, column)), text);
     } else {
