@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import { after, before, test } from 'node:test';
 
 import { ClickHouseError, ClickHouseLogLevel, createClient, TupleParam } from '@clickhouse/client';
-import { createQueryBuilder } from '@hypequery/clickhouse';
+import { createQueryBuilder, logger } from '@hypequery/clickhouse';
 import { between, createDatasetClient, dataset, dimension, divide, eq, measure, nullIfZero } from '@hypequery/datasets';
 
 import { startServer } from './serving.js';
@@ -26,6 +26,7 @@ const rowsOf = async (query, options = {}, by = client) =>
   (await by.query({ query, format: 'JSONEachRow', ...options })).json();
 
 before(async () => {
+  logger.configure({ enabled: false });
   server = await startServer({ adminPassword: PASSWORD });
   client = connect();
 });
@@ -126,7 +127,8 @@ test('rows stream both ways, compressed', async (t) => {
 });
 
 test('failures are ClickHouseErrors, and a stream that fails is not taken for whole', async (t) => {
-  const fails = (type, code) => (error) => error instanceof ClickHouseError && error.type === type && error.code === code;
+  const fails = (type, code) => (error) =>
+    error instanceof ClickHouseError && error.type === type && error.code === code;
   await assert.rejects(rowsOf('SELECT * FROM missing'), fails('UNKNOWN_TABLE', '60'));
   await assert.rejects(command('CREATE TABEL t'), fails('SYNTAX_ERROR', '62'));
   await assert.rejects(rowsOf('SELECT lower(1)'), (error) => /^[A-Z]+_[A-Z_]+$/.test(error.type));
@@ -137,15 +139,26 @@ test('failures are ClickHouseErrors, and a stream that fails is not taken for wh
 });
 
 test('a hypequery dataset reads the target of a refreshable view', async () => {
-  await command('CREATE TABLE orders (shop String, total UInt32, refunded UInt8, at DateTime) ENGINE = MergeTree ORDER BY at');
+  await command(
+    'CREATE TABLE orders (shop String, total UInt32, refunded UInt8, at DateTime) ENGINE = MergeTree ORDER BY at',
+  );
   await command(`CREATE TABLE shop_days (day Date, shop LowCardinality(String), orders UInt64, refunds UInt64,
     largest UInt32) ENGINE = MergeTree ORDER BY (shop, day)`);
-  const queryBuilder = createQueryBuilder({ url: `http://127.0.0.1:${server.port}`, username: 'admin', password: PASSWORD });
+  const queryBuilder = createQueryBuilder({
+    url: `http://127.0.0.1:${server.port}`,
+    username: 'admin',
+    password: PASSWORD,
+  });
   const order = (shop, total, refunded, day) => ({ shop, total, refunded, at: new Date(`2026-03-${day}T10:00:00Z`) });
   await queryBuilder
     .insert('orders')
     .values([
-      ...[order("Al's", 10, 0, '02'), order("Al's", 30, 1, '02'), order("Al's", 20, 0, '03'), order("Al's", 5, 0, '09')],
+      ...[
+        order("Al's", 10, 0, '02'),
+        order("Al's", 30, 1, '02'),
+        order("Al's", 20, 0, '03'),
+        order("Al's", 5, 0, '09'),
+      ],
       ...[order('Bo', 70, 1, '03'), order('Bo', 99, 0, '20')],
     ])
     .execute();
@@ -171,10 +184,17 @@ test('a hypequery dataset reads the target of a refreshable view', async () => {
   const filters = [between('day', '2026-03-01', '2026-03-10')];
   const byShop = { dimensions: ['shopName'], filters };
   assert.deepEqual(
-    await table(ShopDays, { ...byShop, measures: ['orders', 'largestOrder'], orderBy: [{ field: 'orders', direction: 'desc' }] }),
+    await table(ShopDays, {
+      ...byShop,
+      measures: ['orders', 'largestOrder'],
+      orderBy: [{ field: 'orders', direction: 'desc' }],
+    }),
     ["Al's 4 30", 'Bo 1 70'],
   );
-  assert.deepEqual(await table(refundRate, { ...byShop, orderBy: [{ field: 'refundRate', direction: 'asc' }] }), ["Al's 0.25", 'Bo 1']);
+  assert.deepEqual(await table(refundRate, { ...byShop, orderBy: [{ field: 'refundRate', direction: 'asc' }] }), [
+    "Al's 0.25",
+    'Bo 1',
+  ]);
   assert.deepEqual(await table(ShopDays, { by: 'week', measures: ['orders'], filters: [eq('shopName', "Al's")] }), [
     '2026-03-01 3',
     '2026-03-08 1',

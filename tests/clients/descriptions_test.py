@@ -11,7 +11,14 @@ class Descriptions(HttpCase):
 
     def test_prometheus_reads_the_metrics(self):
         self.client.sql('CREATE TABLE t (n INT); CREATE MATERIALIZED VIEW "a""\\b" AS SELECT count(*) FROM t')
-        families = {family.name: family for family in text_string_to_metric_families(self.client.get("/metrics").text)}
-        self.assertEqual([(sample.labels, sample.value) for sample in families["freshet_view_rows"].samples],
-                         [({"view": 'a"\\b'}, 1)])
-        self.assertEqual((families["freshet_http_requests"].type, families["freshet_connections"].type), ("counter", "gauge"))
+        families = {
+            family.name: family for family in text_string_to_metric_families(self.client.get("/metrics").text)
+        }
+        self.assertEqual(
+            [(sample.labels, sample.value) for sample in families["freshet_view_rows"].samples],
+            [({"view": 'a"\\b'}, 1)],
+        )
+        self.assertEqual(
+            (families["freshet_http_requests"].type, families["freshet_connections"].type),
+            ("counter", "gauge"),
+        )

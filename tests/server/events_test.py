@@ -20,15 +20,37 @@ class EventStreams(HttpCase):
 
     def test_a_view_gives_a_snapshot_and_then_each_change(self):
         self.commit("CREATE TABLE sales (item TEXT, n INT); INSERT INTO sales VALUES (E'a\\n\\nb', 1)")
-        made = self.commit("CREATE MATERIALIZED VIEW totals AS SELECT item, sum(n) AS n FROM sales GROUP BY item")
+        made = self.commit(
+            "CREATE MATERIALIZED VIEW totals AS SELECT item, sum(n) AS n FROM sales GROUP BY item"
+        )
         events = self.subscribe("views/totals/subscribe")
-        self.assertEqual(next_event(events), ("snapshot", {
-            "commit": made, "columns": ["item", "n"], "types": ["TEXT", "BIGINT"],
-            "removed": [], "added": [{"item": "a\n\nb", "n": 1}]}, str(made)))
+        self.assertEqual(
+            next_event(events),
+            (
+                "snapshot",
+                {
+                    "commit": made,
+                    "columns": ["item", "n"],
+                    "types": ["TEXT", "BIGINT"],
+                    "removed": [],
+                    "added": [{"item": "a\n\nb", "n": 1}],
+                },
+                str(made),
+            ),
+        )
         changed = self.commit("UPDATE sales SET n = 5")
-        self.assertEqual(next_event(events), ("change", {
-            "commit": changed, "removed": [{"item": "a\n\nb", "n": 1}], "added": [{"item": "a\n\nb", "n": 5}]},
-            str(changed)))
+        self.assertEqual(
+            next_event(events),
+            (
+                "change",
+                {
+                    "commit": changed,
+                    "removed": [{"item": "a\n\nb", "n": 1}],
+                    "added": [{"item": "a\n\nb", "n": 5}],
+                },
+                str(changed),
+            ),
+        )
         self.commit("ALTER VIEW totals PAUSE")
         self.assertEqual(next_event(events)[0], "status")
         self.commit("DROP MATERIALIZED VIEW totals")
@@ -41,17 +63,27 @@ class EventStreams(HttpCase):
         first = self.commit("CREATE TABLE resumed (n INT)")
         next_event(self.subscribe("subscribe?name=resumed"))
         commits = [self.commit(f"INSERT INTO resumed VALUES ({n})") for n in range(3)]
-        events = self.subscribe(f"subscribe?name=resumed&from_commit={first}", headers={"Last-Event-ID": commits[0]})
+        events = self.subscribe(
+            f"subscribe?name=resumed&from_commit={first}", headers={"Last-Event-ID": commits[0]}
+        )
         for n in (1, 2):
-            self.assertEqual(next_event(events),
-                             ("change", {"commit": commits[n], "removed": [], "added": [{"n": n}]}, str(commits[n])))
-        events = self.subscribe("subscribe?sql=" + quote("SELECT sum(n) FROM resumed"), headers={"Last-Event-ID": first})
+            self.assertEqual(
+                next_event(events),
+                ("change", {"commit": commits[n], "removed": [], "added": [{"n": n}]}, str(commits[n])),
+            )
+        events = self.subscribe(
+            "subscribe?sql=" + quote("SELECT sum(n) FROM resumed"), headers={"Last-Event-ID": first}
+        )
         self.assertEqual([next_event(events)[0] for _ in range(2)], ["reset", "snapshot"])
-        self.assert_error(self.client.get("/api/v1/subscribe?name=resumed&from_commit=x"), 400, "VALIDATION_ERROR")
+        self.assert_error(
+            self.client.get("/api/v1/subscribe?name=resumed&from_commit=x"), 400, "VALIDATION_ERROR"
+        )
 
     def test_a_query_takes_parameters_and_ends_at_its_limit(self):
         self.commit("CREATE TABLE filtered (n INT)")
-        events = self.subscribe("subscribe", {"sql": "SELECT n FROM filtered WHERE n > $1 EMIT CHANGES LIMIT 1", "params": [5]})
+        events = self.subscribe(
+            "subscribe", {"sql": "SELECT n FROM filtered WHERE n > $1 EMIT CHANGES LIMIT 1", "params": [5]}
+        )
         self.assertEqual(next_event(events)[1]["added"], [])
         self.commit("INSERT INTO filtered VALUES (5), (6)")
         self.assertEqual(next_event(events)[1]["added"], [{"n": 6}])
@@ -60,7 +92,11 @@ class EventStreams(HttpCase):
 
     def test_only_a_query_can_be_followed(self):
         self.commit("CREATE TABLE safe (n INT)")
-        for sql in ("DROP TABLE safe", "INSERT INTO safe VALUES (1) RETURNING n", "SELECT 1; DROP TABLE safe"):
+        for sql in (
+            "DROP TABLE safe",
+            "INSERT INTO safe VALUES (1) RETURNING n",
+            "SELECT 1; DROP TABLE safe",
+        ):
             self.assertEqual(self.client.get("/api/v1/subscribe?sql=" + quote(sql)).status, 400)
         self.assert_error(self.client.get("/api/v1/subscribe"), 400, "VALIDATION_ERROR")
         self.assertEqual(self.client.sql("SELECT count(*) FROM safe"), [[0]])

@@ -12,8 +12,15 @@ from pathlib import Path
 from serving import PATIENCE_SECONDS, ServerCase
 
 OPENAPI = json.loads((Path(__file__).parents[2] / "docs" / "openapi.json").read_text())
-JSON_TYPES = {"object": dict, "array": list, "string": str, "integer": int, "number": (int, float),
-              "boolean": bool, "null": type(None)}
+JSON_TYPES = {
+    "object": dict,
+    "array": list,
+    "string": str,
+    "integer": int,
+    "number": (int, float),
+    "boolean": bool,
+    "null": type(None),
+}
 # It would take hours.
 ENDLESS = "SELECT count(*) FROM generate_series(1, 1000000000000) AS g(i) WHERE i % 7 = 9"
 
@@ -33,7 +40,9 @@ def faults(value, schema):
     if "oneOf" in schema and sum(not list(faults(value, choice)) for choice in schema["oneOf"]) != 1:
         yield f"{value!r} fits none of its choices"
     types = schema.get("type", list(JSON_TYPES))
-    if not any(isinstance(value, JSON_TYPES[name]) for name in ([types] if isinstance(types, str) else types)):
+    if not any(
+        isinstance(value, JSON_TYPES[name]) for name in ([types] if isinstance(types, str) else types)
+    ):
         yield f"{value!r} is not {types}"
     elif value not in schema.get("enum", [value]):
         yield f"{value!r} is not listed"
@@ -69,9 +78,14 @@ class Answer:
 
 def check_is_described(method, target, answer):
     for path, operations in OPENAPI["paths"].items():
-        if re.fullmatch(re.sub(r"{\w+}", "[^/]+", path), target.partition("?")[0]) and method.lower() in operations:
+        if (
+            re.fullmatch(re.sub(r"{\w+}", "[^/]+", path), target.partition("?")[0])
+            and method.lower() in operations
+        ):
             responses = operations[method.lower()]["responses"]
-            content = resolved(responses["default" if answer.status >= 400 else str(answer.status)]).get("content")
+            content = resolved(responses["default" if answer.status >= 400 else str(answer.status)]).get(
+                "content"
+            )
             kind = answer.headers.get_content_type()
             schema = content[kind]["schema"] if content else None
             problems = list(faults(answer.json, schema)) if kind == "application/json" else []
@@ -83,8 +97,10 @@ class Client:
 
     def __init__(self, port, user=None, password="", tls=None):
         self.connection = (
-            http.client.HTTPSConnection("127.0.0.1", port, timeout=PATIENCE_SECONDS, context=tls) if tls
-            else http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_SECONDS))
+            http.client.HTTPSConnection("127.0.0.1", port, timeout=PATIENCE_SECONDS, context=tls)
+            if tls
+            else http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_SECONDS)
+        )
         login = base64.b64encode(f"{user}:{password}".encode()).decode()
         self.headers = {"Authorization": f"Basic {login}"} if user else {}
 
@@ -94,8 +110,9 @@ class Client:
     def send(self, method, target, body=None, headers=None):
         """A dict or a list is sent as JSON, and an iterator in chunks."""
         body = json.dumps(body) if isinstance(body, (dict, list)) else body
-        self.connection.request(method, target, body.encode() if isinstance(body, str) else body,
-                                self.headers | (headers or {}))
+        self.connection.request(
+            method, target, body.encode() if isinstance(body, str) else body, self.headers | (headers or {})
+        )
 
     def open(self, *arguments, **options):
         """Leaves the body to be read."""
@@ -145,7 +162,9 @@ class HttpCase(ServerCase):
     """`client` is admin's."""
 
     def setUp(self):
-        self.client = self.connect(user="admin" if self.admin_password else None, password=self.admin_password)
+        self.client = self.connect(
+            user="admin" if self.admin_password else None, password=self.admin_password
+        )
 
     def connect(self, server=None, **options):
         client = Client((server or self.server).port, **options)
@@ -164,6 +183,8 @@ class HttpCase(ServerCase):
             return Answer(response.status, response.headers, response.read())
 
     def assert_error(self, answer, status, code, message=""):
-        self.assertEqual((answer.status, answer.json.get("error", {}).get("code")), (status, code), answer.text)
+        self.assertEqual(
+            (answer.status, answer.json.get("error", {}).get("code")), (status, code), answer.text
+        )
         self.assertIn(message, answer.json["error"]["message"])
         return answer.json["error"]

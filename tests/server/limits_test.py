@@ -34,9 +34,15 @@ class Sizes(HttpCase):
 
     def test_a_body_past_the_limit_is_refused_however_it_comes(self):
         lines = b"a\n" * 32769
-        for body, headers in ((lines, {}), (lines * 20, {}), (iter([lines[:9], lines[9:]]), {}),
-                              (gzip.compress(lines * 100), {"Content-Encoding": "gzip"})):
-            self.assert_error(self.client.post(INGEST, body, headers), 413, "REQUEST_TOO_LARGE", "65536 bytes")
+        for body, headers in (
+            (lines, {}),
+            (lines * 20, {}),
+            (iter([lines[:9], lines[9:]]), {}),
+            (gzip.compress(lines * 100), {"Content-Encoding": "gzip"}),
+        ):
+            self.assert_error(
+                self.client.post(INGEST, body, headers), 413, "REQUEST_TOO_LARGE", "65536 bytes"
+            )
         self.assertEqual(self.client.post("/api/v1/sql", "SELECT 1".ljust(65536)).data["rows"], [[1]])
 
     def test_a_client_that_asks_first_is_told_before_it_sends(self):
@@ -52,12 +58,19 @@ class Sizes(HttpCase):
     def test_a_damaged_body_commits_nothing(self):
         packed = gzip.compress(b"a\n" * 100)
         for body in (packed[:-3], packed + b"junk", b"plain"):
-            self.assert_error(self.client.post(INGEST, body, {"Content-Encoding": "gzip"}), 400, "VALIDATION_ERROR")
+            self.assert_error(
+                self.client.post(INGEST, body, {"Content-Encoding": "gzip"}), 400, "VALIDATION_ERROR"
+            )
         self.assertEqual(self.client.post(INGEST, packed, {"Content-Encoding": "zstd"}).status, 415)
         chunked = head("Transfer-Encoding: chunked")
-        for request in (head("Content-Length: 9") + b"a\nb\n", chunked + b"2\r\na\n\r\n", chunked + b"2\r\na\nbc\r\n0\r\n\r\n",
-                        head("Content-Length: -1"), head("Content-Length: 2", "Content-Length: 4") + b"a\nb\n",
-                        head("Content-Length: 2", "Transfer-Encoding: chunked") + b"0\r\n\r\n"):
+        for request in (
+            head("Content-Length: 9") + b"a\nb\n",
+            chunked + b"2\r\na\n\r\n",
+            chunked + b"2\r\na\nbc\r\n0\r\n\r\n",
+            head("Content-Length: -1"),
+            head("Content-Length: 2", "Content-Length: 4") + b"a\nb\n",
+            head("Content-Length: 2", "Transfer-Encoding: chunked") + b"0\r\n\r\n",
+        ):
             self.assert_error(self.exchange(request, hangs_up=True), 400, "VALIDATION_ERROR")
 
     def test_a_head_is_bounded_too(self):
@@ -68,7 +81,9 @@ class Sizes(HttpCase):
 
     def test_a_large_result_is_refused_whole_or_streamed(self):
         self.assert_error(self.client.post("/api/v1/sql", MANY_ROWS.format(40)), 400, "RESULT_TOO_LARGE")
-        self.assertEqual(self.client.post("/api/v1/sql?format=csv", MANY_ROWS.format(2000)).text.count("\n"), 2001)
+        self.assertEqual(
+            self.client.post("/api/v1/sql?format=csv", MANY_ROWS.format(2000)).text.count("\n"), 2001
+        )
 
     def test_a_stream_that_fails_is_cut_off(self):
         sql = "SELECT (CASE WHEN i < 50000 THEN '1' ELSE 'x' END)::INT FROM generate_series(1, 50000) AS g(i)"
@@ -88,7 +103,9 @@ class Times(HttpCase):
 
     def test_a_statement_stops_at_its_limit(self):
         client = self.connect(self.start_server("--statement-timeout", "500ms"))
-        self.assert_error(client.post("/api/v1/sql", f"SELECT 1; {ENDLESS}"), 504, "STATEMENT_TIMEOUT", "500 ms")
+        self.assert_error(
+            client.post("/api/v1/sql", f"SELECT 1; {ENDLESS}"), 504, "STATEMENT_TIMEOUT", "500 ms"
+        )
         self.assertEqual(client.metric("freshet_statement_timeouts_total"), 1)
 
     def test_the_write_of_a_client_that_has_gone_is_stopped(self):
@@ -96,7 +113,12 @@ class Times(HttpCase):
         leaver = self.connect()
         leaver.send("POST", "/api/v1/sql", f"INSERT INTO orphan {ENDLESS}")
         leaver.close()
-        wait_until(lambda: self.client.sql("SELECT count(*) FROM system.query_log WHERE exception LIKE '%interrupt%'") != [[0]])
+        wait_until(
+            lambda: (
+                self.client.sql("SELECT count(*) FROM system.query_log WHERE exception LIKE '%interrupt%'")
+                != [[0]]
+            )
+        )
         self.assertEqual(self.client.sql("INSERT INTO orphan VALUES (1); SELECT n FROM orphan"), [[1]])
         self.assertEqual(self.client.metric("freshet_statement_timeouts_total"), 0)
 
@@ -157,8 +179,10 @@ class Connections(HttpCase):
         second.close()
         wait_until(lambda: second.get("/health").status == 200)
         sessions = [self.client.post("/api/v1/sessions").data["id"] for _ in range(5)]
-        self.assertEqual([self.client.post(f"/api/v1/sql?session={id}", "SELECT 1").status for id in sessions],
-                         [404, 200, 200, 200, 200])
+        self.assertEqual(
+            [self.client.post(f"/api/v1/sql?session={id}", "SELECT 1").status for id in sessions],
+            [404, 200, 200, 200, 200],
+        )
 
 
 class Stopping(HttpCase):
@@ -192,7 +216,9 @@ class Stopping(HttpCase):
         server = self.start_server()
         self.connect(server).post(INGEST, "a\nb")
         server.kill()
-        self.assertEqual(self.connect(self.start_server(folder=server.folder)).sql("SELECT count(*) FROM lines"), [[2]])
+        self.assertEqual(
+            self.connect(self.start_server(folder=server.folder)).sql("SELECT count(*) FROM lines"), [[2]]
+        )
 
 
 if __name__ == "__main__":

@@ -11,11 +11,19 @@ from http_support import ENDLESS, HttpCase
 from serving import PATIENCE_SECONDS, PROGRAM, environment, make_certificate
 
 NOW = ("--now", "2026-06-01T13:00:00Z")
-EVENTS = b"".join(b'{"ts": %d, "level": "error", "app": "a%d", "ms": %d}\n' % (1780315200 + n, n % 2, n) for n in range(50))
+EVENTS = b"".join(
+    b'{"ts": %d, "level": "error", "app": "a%d", "ms": %d}\n' % (1780315200 + n, n % 2, n) for n in range(50)
+)
 
 
 def run(*arguments, stdin=b"", **variables):
-    done = subprocess.run([PROGRAM, *arguments], input=stdin, capture_output=True, env=environment(**variables), timeout=PATIENCE_SECONDS)
+    done = subprocess.run(
+        [PROGRAM, *arguments],
+        input=stdin,
+        capture_output=True,
+        env=environment(**variables),
+        timeout=PATIENCE_SECONDS,
+    )
     return done.returncode, done.stdout.decode(), done.stderr.decode()
 
 
@@ -33,9 +41,14 @@ class SameAsLocal(HttpCase):
     def test_logs_and_their_views(self):
         self.compare("mv", "list")
         self.compare("ingest", "-", "--source", "a&b c", "--retention", "30d", stdin=EVENTS + b"\xff odd\n")
-        self.compare("mv", "create", "errors", "level=error | timechart span=1h count by app", "--retention", "7d")
+        self.compare(
+            "mv", "create", "errors", "level=error | timechart span=1h count by app", "--retention", "7d"
+        )
         self.compare("mv", "create", "total", "from errors | stats sum(count)")
-        self.assertIn("Accelerated by errors", self.compare("query", "level=error | stats count by app", "--since", "1d"))
+        self.assertIn(
+            "Accelerated by errors",
+            self.compare("query", "level=error | stats count by app", "--since", "1d"),
+        )
         for name in ("table", "csv", "json", "ndjson"):
             for command in (("query", "* | head 3"), ("mv", "list"), ("mv", "status", "errors")):
                 self.compare("-F", name, *command)
@@ -50,11 +63,21 @@ class SameAsLocal(HttpCase):
 
     def test_scripts(self):
         self.compare("-c", "CREATE TABLE t (n INT, s TEXT); SET dialect = 'clickhouse'", "-c", "SELECT 1 / 2")
-        self.compare(stdin=b"BEGIN; INSERT INTO t VALUES (1, E'\\u001b\\u00e9'); SELECT * FROM t; COMMIT; BEGIN; DELETE FROM t;")
-        self.assertIn("<stdin>:2:8", self.compare(stdin=b"SELECT * FROM t;\nSELECT m FROM t; SELECT 2", status=1))
+        self.compare(
+            stdin=b"BEGIN; INSERT INTO t VALUES (1, E'\\u001b\\u00e9'); SELECT * FROM t;"
+            b"COMMIT; BEGIN; DELETE FROM t;"
+        )
+        self.assertIn(
+            "<stdin>:2:8", self.compare(stdin=b"SELECT * FROM t;\nSELECT m FROM t; SELECT 2", status=1)
+        )
         self.compare(stdin=b"DROP TABLE IF EXISTS nothing; SELECT '\xff'", status=1)
-        self.assertIn("change at commit", self.compare("-c", "SUBSCRIBE TO t; UPDATE t SET n = 2; UNSUBSCRIBE; UPDATE t SET n = 3"))
-        late = "SELECT (CASE WHEN i < 60000 THEN '1' ELSE 'x' END)::INT FROM generate_series(1, 60000) AS g(i)"
+        self.assertIn(
+            "change at commit",
+            self.compare("-c", "SUBSCRIBE TO t; UPDATE t SET n = 2; UNSUBSCRIBE; UPDATE t SET n = 3"),
+        )
+        late = (
+            "SELECT (CASE WHEN i < 60000 THEN '1' ELSE 'x' END)::INT FROM generate_series(1, 60000) AS g(i)"
+        )
         self.assertIn("incomplete", self.compare("-F", "csv", "-c", late, status=1))
 
 
@@ -64,13 +87,24 @@ class Remote(HttpCase):
         certificate, key = make_certificate(folder)
         port = self.start_server("--tls-cert", certificate, "--tls-key", key, admin_password="p@ss").port
         (folder / "password").write_text("p@ss\n")
-        query, url, trust = ("-F", "csv", "-c", "SELECT 7 AS n"), f"https://localhost:{port}", ("--ca-cert", certificate)
-        for outcome in (run("--server", url, *trust, *query, FRESHET_PASSWORD="p@ss"),
-                        run("--server", url, *trust, "--user", "admin", "--password-file", folder / "password", *query),
-                        run("--server", f"https://admin:p%40ss@localhost:{port}/", *trust, *query)):
+        query, url, trust = (
+            ("-F", "csv", "-c", "SELECT 7 AS n"),
+            f"https://localhost:{port}",
+            ("--ca-cert", certificate),
+        )
+        for outcome in (
+            run("--server", url, *trust, *query, FRESHET_PASSWORD="p@ss"),
+            run("--server", url, *trust, "--user", "admin", "--password-file", folder / "password", *query),
+            run("--server", f"https://admin:p%40ss@localhost:{port}/", *trust, *query),
+        ):
             self.assertEqual(outcome, (0, "n\n7\n", ""))
-        for arguments, message in (((url, *trust), "--user"), ((url,), "not trusted"), ((f"localhost:{port}",), "only HTTPS"),
-                                   (("ftp://localhost",), "not the address"), (("localhost:99999999999",), "not the address")):
+        for arguments, message in (
+            ((url, *trust), "--user"),
+            ((url,), "not trusted"),
+            ((f"localhost:{port}",), "only HTTPS"),
+            (("ftp://localhost",), "not the address"),
+            (("localhost:99999999999",), "not the address"),
+        ):
             status, _, errors = run("--server", *arguments, *query)
             self.assertEqual(status, 1)
             self.assertIn(message, errors)
@@ -79,15 +113,23 @@ class Remote(HttpCase):
         server = self.start_server()
         server.stop()
         url = f"127.0.0.1:{server.port}"
-        for arguments, message in ((("query", "*"), "cannot connect"), (("check",), "does not work with --server"),
-                                   (("--db", "x", "query", "*"), "excludes")):
+        for arguments, message in (
+            (("query", "*"), "cannot connect"),
+            (("check",), "does not work with --server"),
+            (("--db", "x", "query", "*"), "excludes"),
+        ):
             self.assertIn(message, run("--server", url, *arguments)[2])
 
     def test_the_shell_keeps_its_session_through_ctrl_c_and_shows_others_changes(self):
         terminal, its_end = pty.openpty()
         self.addCleanup(os.close, terminal)
-        shell = subprocess.Popen([PROGRAM, "--server", f"127.0.0.1:{self.server.port}", "-F", "csv"], stdin=its_end, stdout=its_end,
-                                 stderr=its_end, env=environment(XDG_STATE_HOME=str(self.new_folder()), TERM="dumb"))
+        shell = subprocess.Popen(
+            [PROGRAM, "--server", f"127.0.0.1:{self.server.port}", "-F", "csv"],
+            stdin=its_end,
+            stdout=its_end,
+            stderr=its_end,
+            env=environment(XDG_STATE_HOME=str(self.new_folder()), TERM="dumb"),
+        )
         os.close(its_end)
         self.addCleanup(shell.wait)
         self.addCleanup(shell.kill)

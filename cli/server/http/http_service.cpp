@@ -151,10 +151,11 @@ class HttpService final : public Service {
     if (request.method == "OPTIONS") return preflight_reply(request, destination.methods);
     if (destination.route == nullptr)
       throw Refusal(405, "METHOD_NOT_ALLOWED", printable(request.path) + " takes " + destination.methods);
-    if (destination.route->needs_login)
-      call.user = authenticate(server_, request, destination.api->name == "clickhouse");
     call.name = destination.name;
-    call.body();
+    if (destination.route->needs_login) {
+      call.user = authenticate(server_, request, destination.api->name == "clickhouse");
+      call.body();
+    }
     return destination.route->answer(call);
   }
 

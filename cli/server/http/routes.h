@@ -11,6 +11,7 @@ struct Route {
   std::string_view path;
   // Throws Failure.
   Reply (*answer)(Call&);
+  // Without one, its body is not read.
   bool needs_login = true;
 };
 

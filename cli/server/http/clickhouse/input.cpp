@@ -29,8 +29,10 @@ class RowSplitter {
  public:
   RowSplitter(std::string_view text, const ClickHouseFormat& format) : rest_(text), format_(format) {
     if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
-    const bool is_wrapped = format.family == Family::kJsonEachRow && !format.is_compact && trim(rest_).starts_with('[');
-    if (!format.is_json() || (format.family == Family::kJsonEachRow && !is_wrapped) || trim(rest_).empty()) return;
+    const bool is_wrapped =
+        format.family == Family::kJsonEachRow && !format.is_compact && trim(rest_).starts_with('[');
+    if (!format.is_json() || (format.family == Family::kJsonEachRow && !is_wrapped) || trim(rest_).empty())
+      return;
     const JsonView whole = JsonView::parse(rest_);
     if (format.family == Family::kJsonObject) {
       if (!whole.is_object()) throw bad_rows("the rows must be the members of an object");
@@ -68,8 +70,7 @@ class RowSplitter {
     }
     if (rest_.empty()) return false;
     for (bool has_more = true; has_more && fields.size() <= most;) {
-      fields.push_back(format_.family == Family::kCsv ? csv_field()
-                                                                        : tab_separated_field());
+      fields.push_back(format_.family == Family::kCsv ? csv_field() : tab_separated_field());
       has_more = rest_.starts_with(format_.delimiter);
       if (!has_more && rest_.starts_with('\r')) rest_.remove_prefix(1);
       if (has_more || rest_.starts_with('\n')) rest_.remove_prefix(1);

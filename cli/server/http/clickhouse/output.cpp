@@ -236,7 +236,10 @@ class ClickHouseFormatter final : public Formatter {
 
   void add_line(std::string& text, const auto& append_field) const {
     const bool is_values = format_.family == Family::kValues;
-    const std::string_view brackets = is_values ? "()" : !format_.is_json() ? "" : format_.is_compact ? "[]" : "{}";
+    const std::string_view brackets = is_values            ? "()"
+                                      : !format_.is_json() ? ""
+                                      : format_.is_compact ? "[]"
+                                                           : "{}";
     if (!brackets.empty()) text += brackets[0];
     for (size_t column = 0; column < columns_.size(); ++column) {
       if (column != 0) text += brackets.empty() ? format_.delimiter : ',';

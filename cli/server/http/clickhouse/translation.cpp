@@ -79,6 +79,14 @@ class Translator {
       out_.sql += string_literal(string_value(token));
     } else if (token.is("{") && is_at_parameter()) {
       out_.sql += " " + parameter() + " ";
+    } else if (token.is("{")) {
+      ++open_maps_;
+      out_.sql += "map(";
+    } else if (token.is("}") && open_maps_ != 0) {
+      --open_maps_;
+      out_.sql += ')';
+    } else if (token.is(":") && open_maps_ != 0 && !last_.is(":") && !in_.peek().is(":")) {
+      out_.sql += ',';
     } else if (token.is("FORMAT") && is_at_format()) {
       out_.format = ClickHouseFormat::named(in_.next().text);
     } else {
@@ -200,6 +208,7 @@ class Translator {
   Translation out_;
   SqlToken last_;
   SqlToken before_last_;
+  size_t open_maps_ = 0;
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-// What a request's SQL has beyond what the engine reads: parameters, \' in strings, FORMAT, and the rows
-// after an INSERT. Everything here throws Failure.
+// What a request's SQL has beyond what the engine reads: parameters, \' in strings, maps in braces, FORMAT,
+// and the rows after an INSERT. Everything here throws Failure.
 #pragma once
 
 #include <vector>
