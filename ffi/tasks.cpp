@@ -29,9 +29,14 @@ std::optional<std::string_view> bytes_or_null(const void* bytes, size_t length) 
   return std::string_view(static_cast<const char*>(bytes), length);
 }
 
-Status step_task(freshet_task& handle, std::span<const freshet_task_record> input) {
+Status check_task_flags(uint32_t flags, uint32_t known) {
+  return (flags & ~known) == 0 ? Status() : fail(ErrorCode::kUnsupported, "this version lacks that flag");
+}
+
+Status step_task(freshet_task& handle, uint32_t flags, std::span<const freshet_task_record> input) {
   handle.input.clear();
   handle.output.clear();
+  TRY(check_task_flags(flags, FRESHET_STEP_AT_END));
   TRY_ALLOC(handle.input.reserve(input.size()));
   for (const auto& [record, offset, topic, partition] : input) {
     if (topic >= handle.reads.size() || !handle.reads[topic] ||
@@ -43,7 +48,7 @@ Status step_task(freshet_task& handle, std::span<const freshet_task_record> inpu
          offset,
          topic});
   }
-  TRY_ASSIGN(const std::span<const TaskRecord> output, handle.task->step(handle.input));
+  TRY_ASSIGN(const std::span<const TaskRecord> output, handle.task->step(handle.input, flags != 0));
   TRY_ALLOC(handle.output.reserve(output.size()));
   for (const TaskRecord& made : output) {
     const std::string_view key = made.bytes.key.value_or(std::string_view());
@@ -131,14 +136,14 @@ freshet_status freshet_task_open(freshet_topology* topology, uint32_t partition,
 
 void freshet_task_close(freshet_task* task) { freshet::close_handle(task); }
 
-freshet_status freshet_task_step(freshet_task* task, const freshet_task_record* input, size_t count,
-                                 const freshet_task_record** output, size_t* output_count,
+freshet_status freshet_task_step(freshet_task* task, uint32_t flags, const freshet_task_record* input,
+                                 size_t count, const freshet_task_record** output, size_t* output_count,
                                  freshet_error** error) {
   const freshet::AbiCall call;
   if (freshet::is_unusable(task) || (input == nullptr && count != 0) || output == nullptr ||
       output_count == nullptr)
     return freshet::report_misuse("task, input and output", error);
-  const freshet::Status status = freshet::step_task(*task, {input, count});
+  const freshet::Status status = freshet::step_task(*task, flags, {input, count});
   *output = task->output.data();
   *output_count = task->output.size();
   return freshet::report(status, error);
@@ -149,8 +154,6 @@ freshet_status freshet_task_show(freshet_task* task, uint32_t flags, freshet_con
   const freshet::AbiCall call;
   if (freshet::is_unusable(task) || connection == nullptr)
     return freshet::report_misuse("task and connection", error);
-  if ((flags & ~FRESHET_SHOW_ROWS) != 0)
-    return freshet::report(freshet::fail(freshet::ErrorCode::kUnsupported, "this version lacks that flag"),
-                           error);
-  return freshet::report(task->task->show(*connection->session, flags != 0), error);
+  const auto show = [&] { return task->task->show(*connection->session, flags != 0); };
+  return freshet::report(freshet::check_task_flags(flags, FRESHET_SHOW_ROWS).and_then(show), error);
 }

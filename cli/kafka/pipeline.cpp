@@ -4,6 +4,7 @@
 #include <array>
 #include <fstream>
 #include <random>
+#include <thread>
 
 #include "io.h"
 #include "source.h"
@@ -157,6 +158,12 @@ void Pipeline::prepare(const Cluster& cluster) {
     if (!shapes.contains(topic.name))
       cluster.create_topic(topic.name, {topic.partitions, replicas}, properties_of(topic));
   }
+  // A broker lists a new topic a moment after it has been created.
+  const auto are_listed = [&](const std::map<std::string, TopicShape>& listed) {
+    return std::ranges::all_of(topics_, [&](const Topic& topic) { return listed.contains(topic.name); });
+  };
+  for (int looks = 0; looks < 20 && !are_listed(cluster.topics()); ++looks)
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
   check_unchanged(cluster);
 }
 

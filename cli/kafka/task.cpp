@@ -9,7 +9,8 @@ namespace {
 constexpr const char* kParkedName = "milestone";
 constexpr const char* kNewGroupHint =
     "a new --group starts from the beginning of the topics, and writes all again";
-constexpr int kFirstOffsetWaitMillis = 250;
+constexpr int kQuickTryMillis = 250;
+constexpr std::chrono::milliseconds kTryInterval{500};
 constexpr std::chrono::seconds kPurgeInterval{30};
 
 }  // namespace
@@ -53,13 +54,14 @@ bool Task::fetch_committed() {
   const PartitionList list(rd_kafka_topic_partition_list_new(0));
   for (const uint32_t topic : topics_read())
     rd_kafka_topic_partition_list_add(list.get(), around_.pipeline.topics()[topic].name.c_str(), partition_);
-  wait_millis_ = std::clamp(2 * wait_millis_, kFirstOffsetWaitMillis, kCallMillis / 2);
-  if (!around_.cluster.fetch_committed(list.get(), wait_millis_)) {
-    if (wait_millis_ == kCallMillis / 2)
+  // Other tasks wait meanwhile, so only some tries are long enough for a distant broker.
+  const bool is_patient = ++tries_ % 8 == 0;
+  if (!around_.cluster.fetch_committed(list.get(), is_patient ? kCallMillis / 2 : kQuickTryMillis)) {
+    if (is_patient)
       tell_seldom("offsets", "waiting for the group's offsets, which a transaction or an outage holds back");
+    next_try_ = Time::clock::now() + kTryInterval;
     return false;
   }
-  wait_millis_ = 0;
   committed_ = {};
   for (const auto& entry : std::span(list->elems, static_cast<size_t>(list->cnt))) {
     if (entry.offset >= 0) committed_.offsets[entry.topic] = entry.offset;
@@ -75,7 +77,7 @@ void Task::recover() {
     restore();
     return;
   }
-  if (!fetch_committed()) return;
+  if (Time::clock::now() < next_try_ || !fetch_committed()) return;
   if (database_ && !committed_.token.empty() && committed_.token == milestone_.token) {
     is_current_ = true;
     after_commit();
@@ -113,7 +115,7 @@ void Task::restore() {
   restoring_.reset();
   if (progress == Progress::kTokenMissing || (found && !files_.adopt(found->listing))) {
     // The first time, the partition may just have moved on to a worker that has swept its changelog.
-    if (std::exchange(missing_token_, "(" + committed_.token + ")") != "(" + committed_.token + ")") return;
+    if (std::exchange(missing_token_, committed_.token) != committed_.token) return;
     throw Failure("topic " + changelog_partition().topic + " has lost the state of partition " +
                       std::to_string(partition_),
                   kNewGroupHint);
@@ -142,6 +144,7 @@ void Task::open_database() {
 }
 
 void Task::start() {
+  std::string token = std::exchange(milestone_.token, {});
   open_database();
   changelog_.emplace(around_.cluster, changelog_partition(), files_, milestone_.changelog_bytes);
   input_.emplace(around_.cluster, partition_);
@@ -154,6 +157,7 @@ void Task::start() {
     }
     input_->add(topic.name, number, milestone_.offsets[topic.name]);
   }
+  milestone_.token = std::move(token);
   is_current_ = true;
   is_busy_ = true;
 }
@@ -165,7 +169,8 @@ void Task::step(Producer& producer, rd_kafka_topic_partition_list_t* offsets, Tr
   is_busy_ = input_->has_more();
   const freshet_task_record* output = nullptr;
   size_t count = 0;
-  call(freshet_task_step, database_.get(), records_.data(), records_.size(), &output, &count);
+  call(freshet_task_step, database_.get(), input_->is_at_end() ? FRESHET_STEP_AT_END : 0, records_.data(),
+       records_.size(), &output, &count);
   input_->release();
   for (const freshet_task_record& made : std::span(output, count))
     producer.send(made.topic, made.partition, made.record);

@@ -72,8 +72,9 @@ class Task {
   Milestone committed_;
   bool is_current_ = false;
   bool is_busy_ = false;
-  int wait_millis_ = 0;
-  std::string missing_token_;
+  unsigned tries_ = 0;
+  Time next_try_;
+  std::optional<std::string> missing_token_;
   Time next_purge_;
   std::optional<ChangelogReader> restoring_;
   std::optional<ChangelogWriter> changelog_;

@@ -50,13 +50,23 @@ bool TaskInput::fetch(Source& source) const {
   return true;
 }
 
+bool TaskInput::has_fetched_all(const Source& source) const {
+  const int64_t end = cluster_.known_end(source.topic, partition_);
+  return source.is_at_end || (end >= 0 && source.fetched >= end);
+}
+
+bool TaskInput::is_at_end() const {
+  return std::ranges::all_of(sources_, [&](const Source& source) {
+    return source.given == source.waiting.size() && has_fetched_all(source);
+  });
+}
+
 // A topic with more to come may still have any time after the greatest of those that wait.
 int64_t TaskInput::latest_safe_time() const {
   int64_t safe = INT64_MAX;
   if (sources_.size() == 1) return safe;
   for (const Source& source : sources_) {
-    const int64_t end = cluster_.known_end(source.topic, partition_);
-    if (source.is_at_end || (end >= 0 && source.fetched >= end)) continue;
+    if (has_fetched_all(source)) continue;
     int64_t greatest = INT64_MIN;
     for (const Message& message : source.waiting) greatest = std::max(greatest, time_of(message));
     safe = std::min(safe, greatest);

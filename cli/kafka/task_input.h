@@ -44,8 +44,11 @@ class TaskInput {
   void release();
   // Whether the last take() left records that need not wait.
   bool has_more() const { return has_more_; }
+  // Whether it has given all that the brokers are known to have.
+  bool is_at_end() const;
 
  private:
+  bool has_fetched_all(const Source& source) const;
   // Says whether it stopped at its limit.
   bool fetch(Source& source) const;
   void take_event(Source& source, const rd_kafka_message_t& event) const;

@@ -77,6 +77,7 @@ void Worker::pause(const Outage& outage) {
   if (producer_) producer_->abort();
   producer_.reset();
   for (auto& [partition, task] : tasks_) task.doubt();
+  next_round_ = {};
   if (stop_) return;
   ++report_.outages;
   backoff_ = std::clamp(2 * backoff_, kFirstBackoff, kLongestBackoff);
@@ -93,10 +94,10 @@ void Worker::run_round() {
                                milliseconds(0), kLongestWait));
   cluster_.poll();
   report();
-  if (Time::clock::now() < next_round_) return;
-  next_round_ = Time::clock::now() + setup_.settings.commit_interval;
   const Membership::Term* term = membership_->term();
-  if (term == nullptr) return;
+  if (term == nullptr) next_round_ = Time::clock::now() + kLongestWait;
+  if (term == nullptr || (term->number == term_number_ && Time::clock::now() < next_round_)) return;
+  next_round_ = Time::clock::now() + setup_.settings.commit_interval;
   if (term->number != term_number_) take_partitions(*term);
   for (auto& [partition, task] : tasks_) {
     if (!task.is_running() && !stop_) task.recover();

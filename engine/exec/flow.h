@@ -92,6 +92,8 @@ struct FlowContext {
   StageCounts counts;
   // The output before this time, by the records' own times, is past its retention.
   int64_t floor = INT64_MIN;
+  // In a task, after a repartition: stream time may not pass this, as earlier rows are still on their way.
+  std::optional<int64_t> time_limit;
 };
 
 // Some of a view's state, as a checkpoint holds it. Any member may be empty.

@@ -27,9 +27,21 @@ StatePart SavedNumbers::state_part() {
           }};
 }
 
+std::vector<int64_t*> StreamClock::numbers() {
+  std::vector<int64_t*> saved{&time_, &time_at_arrival_, &arrival_, &late_};
+  if (limit_ != INT64_MAX) saved.insert(saved.end(), {&limit_, &seen_});
+  return saved;
+}
+
 void StreamClock::follow(const Round& round) {
+  if (limit_ != INT64_MAX) {
+    limit_ = *context_.time_limit;
+    time_at_arrival_ = std::max(time_at_arrival_, std::min(seen_, limit_));
+    time_ = std::max(time_, time_at_arrival_);
+  }
   const int64_t quiet_millis = (round.now / kMicrosPerMilli) - (arrival_ / kMicrosPerMilli);
-  if (idle_millis_ != 0 && time_ >= 0 && quiet_millis >= idle_millis_) see(time_at_arrival_ + quiet_millis);
+  if (idle_millis_ != 0 && time_ >= 0 && quiet_millis >= idle_millis_)
+    time_ = std::max(time_, time_at_arrival_ + quiet_millis);
   report_late();
 }
 

@@ -24,13 +24,14 @@ class SavedNumbers {
 class StreamClock {
  public:
   StreamClock(FlowContext& context, int64_t idle_millis)
-      : context_(context),
-        idle_millis_(idle_millis),
-        saved_(context.runtime.memory, {&time_, &time_at_arrival_, &arrival_, &late_}) {}
+      : context_(context), idle_millis_(idle_millis), saved_(context.runtime.memory, numbers()) {}
 
   // Negative before the first record.
   int64_t time() const { return time_; }
-  void see(int64_t time) { time_ = std::max(time_, time); }
+  void see(int64_t time) {
+    seen_ = std::max(seen_, time);
+    time_ = std::max(time_, std::min(time, limit_));
+  }
   // After some records, with the arrival of the last.
   void note_arrival(int64_t arrival) {
     arrival_ = std::max(arrival_, arrival);
@@ -46,6 +47,7 @@ class StreamClock {
   StatePart state_part();
 
  private:
+  std::vector<int64_t*> numbers();
   void report_late() {
     context_.counts.late += static_cast<uint64_t>(late_ - std::exchange(reported_, late_));
   }
@@ -57,6 +59,9 @@ class StreamClock {
   int64_t arrival_ = 0;
   int64_t late_ = 0;
   int64_t reported_ = 0;
+  // The context's limit as of the last round, and what the time would be without one.
+  int64_t limit_ = context_.time_limit.value_or(INT64_MAX);
+  int64_t seen_ = -1;
   SavedNumbers saved_;
 };
 

@@ -16,7 +16,7 @@ constexpr size_t kFullExchangeRecord = size_t{512} << 10;
 
 class ExchangeFlow final : public Flow {
  public:
-  ExchangeFlow(FlowContext& context, Flow& input, Flow& inbox, ExchangePlan plan, const Sender& sender)
+  ExchangeFlow(FlowContext& context, Flow& input, Flow& inbox, ExchangePlan plan, Sender& sender)
       : Flow(input.field_types(), plan.only_appends ? 1 : input.identity_width() + 1),
         context_(context),
         input_(input),
@@ -93,6 +93,11 @@ class ExchangeFlow final : public Flow {
 
   Status send(const Update& update) {
     if (sender_.outbox == nullptr || update.expired) return {};
+    if (plan_.time_field && update.added.rows != 0) {
+      const std::span times(update.added.columns[*plan_.time_field].values<int64_t>(), update.added.rows);
+      int64_t& own = sender_.watermarks[plan_.name].own;
+      own = std::max(own, std::ranges::max(times));
+    }
     TRY(route(update.removed, removed_));
     TRY(route(update.added, added_));
     while (true) {
@@ -162,7 +167,7 @@ class ExchangeFlow final : public Flow {
   Flow& input_;
   Flow& inbox_;
   ExchangePlan plan_;
-  const Sender& sender_;
+  Sender& sender_;
   Evaluator keys_;
   std::optional<PartCodec> key_codec_;
   Buffer<uint64_t> prints_{memory()};
@@ -171,24 +176,11 @@ class ExchangeFlow final : public Flow {
   Side added_{memory(), sent_types()};
 };
 
-class PlannedExchange final : public Exchange {
- public:
-  PlannedExchange(ExchangePlan plan, const Sender& sender) : plan_(std::move(plan)), sender_(sender) {}
-
-  FlowPtr make_flow(FlowContext& context, Flow& input, Flow& inbox) const override {
-    return std::make_unique<ExchangeFlow>(context, input, inbox, plan_, sender_);
-  }
-
- private:
-  ExchangePlan plan_;
-  const Sender& sender_;
-};
-
 }  // namespace
 
-ExchangeStep make_exchange_step(ExchangePlan plan, const Sender& sender) {
+ExchangeStep make_exchange_step(ExchangePlan plan, Sender& sender) {
   for (Expression& key : plan.keys) key.move_to({});
-  return {std::make_shared<PlannedExchange>(std::move(plan), sender)};
+  return {std::make_shared<PlannedExchange<ExchangeFlow, ExchangePlan>>(std::move(plan), sender)};
 }
 
 }  // namespace freshet

@@ -19,6 +19,24 @@ struct TopicKey {
   std::vector<Field> fields;
 };
 
+// The stream time of one exchange. watermarks.h says what it is for.
+struct Watermark {
+  // The exchanges that its rows have come through before.
+  std::set<std::string> upstream;
+  // Whether any step waits for it. Then these are the least time that a sender has announced, and the
+  // greatest that is known here.
+  bool is_awaited = false;
+  int64_t least = -1;
+  int64_t greatest = -1;
+  // This task as a sender: the time that it has reached, and the one that it has announced.
+  int64_t own = -1;
+  int64_t announced = -1;
+  // By the clock: when it did, and since when it has known `pending`, which is ahead of its own.
+  int64_t announced_at = 0;
+  int64_t pending = -1;
+  int64_t pending_since = 0;
+};
+
 // A task, as its exchanges know it.
 struct Sender {
   // Null while the log is replayed, as all that it gives has been sent.
@@ -27,6 +45,13 @@ struct Sender {
   uint32_t inbox_topic = 0;
   // By topic, the inbox's included.
   std::map<std::string, uint32_t, std::less<>> partition_counts;
+  // By exchange.
+  std::map<std::string, Watermark> watermarks;
+
+  // 0 in the database that only tries a script.
+  uint32_t task_count() const {
+    return partition_counts.contains(kInbox) ? partition_counts.find(kInbox)->second : 0;
+  }
 };
 
 struct ExchangePlan {
@@ -38,10 +63,26 @@ struct ExchangePlan {
   bool only_appends = false;
   // Whether the last field is a record's arrival, which becomes that at the receiver.
   bool has_arrival = false;
+  // Where a record has its ROWTIME, if stream time may follow from that.
+  std::optional<size_t> time_field;
 };
 
-// The step's second input gives the key, the value and the arrival of the inbox's records. The sender must
-// outlive the flows.
-ExchangeStep make_exchange_step(ExchangePlan plan, const Sender& sender);
+// Makes a `Made` of the context, the two inputs, the plan and the sender, which must outlive it.
+template <class Made, class Planned>
+class PlannedExchange final : public Exchange {
+ public:
+  PlannedExchange(Planned plan, Sender& sender) : plan_(std::move(plan)), sender_(sender) {}
+
+  FlowPtr make_flow(FlowContext& context, Flow& input, Flow& inbox) const override {
+    return std::make_unique<Made>(context, input, inbox, plan_, sender_);
+  }
+
+ private:
+  Planned plan_;
+  Sender& sender_;
+};
+
+// The step's second input gives the key, the value and the arrival of the inbox's records.
+ExchangeStep make_exchange_step(ExchangePlan plan, Sender& sender);
 
 }  // namespace freshet

@@ -21,6 +21,7 @@ class Outbox {
  public:
   explicit Outbox(Memory& memory) : bytes_(memory), records_(memory) {}
 
+  Memory& memory() const { return records_.memory(); }
   std::span<const TaskRecord> records() const { return records_; }
   // For a record that has no time of its own.
   int64_t step_time() const { return step_time_; }

@@ -2,6 +2,7 @@
 
 #include "db/table_writer.h"
 #include "storage/directory.h"
+#include "task/watermarks.h"
 
 namespace freshet {
 namespace {
@@ -67,9 +68,9 @@ void PartitionTask::connect() {
   }
 }
 
-Result<std::span<const TaskRecord>> PartitionTask::step(std::span<const TaskRecord> input) {
+Result<std::span<const TaskRecord>> PartitionTask::step(std::span<const TaskRecord> input, bool is_at_end) {
   if (status_) {
-    if (Status stepped = run_step(input); !stepped)
+    if (Status stepped = run_step(input, is_at_end); !stepped)
       status_ = database_->blame(std::move(stepped.error()), "partition", concat(sender_.partition));
   }
   while (std::optional<std::string> notice = session_->take_notice()) topology_->notify(std::move(*notice));
@@ -77,7 +78,7 @@ Result<std::span<const TaskRecord>> PartitionTask::step(std::span<const TaskReco
   return outbox_->records();
 }
 
-Status PartitionTask::run_step(std::span<const TaskRecord> input) {
+Status PartitionTask::run_step(std::span<const TaskRecord> input, bool is_at_end) {
   Database& database = *database_;
   outbox_->start_step(input.empty() ? database.now() / kMicrosPerMilli
                                     : std::ranges::max_element(input, {}, &TaskRecord::timestamp)->timestamp);
@@ -95,6 +96,8 @@ Status PartitionTask::run_step(std::span<const TaskRecord> input) {
   TRY(database.housekeeper().tick(0));
   const Database::Lock lock = database.lock_for_writing();
   TRY(check_views());
+  TRY(announce_times(sender_, database.now(), is_at_end));
+  tell_of_late_rows();
   TRY(trim());
   // Whichever is likely to be smaller is what the host has to store: the log, or the state that has changed.
   const Directory* directory = database.directory();
@@ -180,6 +183,18 @@ Status PartitionTask::check_views() const {
                   sender_.partition, ": ", view->report().error);
   }
   return {};
+}
+
+// Each time that their number has doubled, as freshet_views of a task cannot be read.
+void PartitionTask::tell_of_late_rows() {
+  for (const auto& view : database_->views().listed()) {
+    const uint64_t late = view->report().counts.late;
+    uint64_t& told = late_rows_told_[view.get()];
+    if (!view->output().stream || late <= told || late < 2 * told) continue;
+    told = late;
+    topology_->notify(concat(excerpt(view->output().name), " on partition ", sender_.partition,
+                             " drops records that are too late for its grace period: ", late, " so far"));
+  }
 }
 
 Status PartitionTask::trim() {

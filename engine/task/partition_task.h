@@ -17,18 +17,19 @@ class PartitionTask {
   ~PartitionTask();
 
   Memory& memory() const { return database_->memory(); }
-  // The output is valid until the next call. A failure is final.
-  Result<std::span<const TaskRecord>> step(std::span<const TaskRecord> input);
+  // `is_at_end` says that no more input waits. The output is valid until the next call. A failure is final.
+  Result<std::span<const TaskRecord>> step(std::span<const TaskRecord> input, bool is_at_end);
   Status show(Session& session, bool with_rows);
 
  private:
   void connect();
-  Status run_step(std::span<const TaskRecord> input);
+  Status run_step(std::span<const TaskRecord> input, bool is_at_end);
   Status decode(const Inlet& inlet, std::span<const TaskRecord> input);
   void check_placement(const Inlet& inlet, const TaskRecord& record);
   Status publish(const Wave& wave);
   Status publish_errors(Publisher& publisher, const Delta& delta);
   Status check_views() const;
+  void tell_of_late_rows();
   Status trim();
 
   std::shared_ptr<Topology> topology_;
@@ -42,6 +43,7 @@ class PartitionTask {
   // Their rows are of no use once views and publishers have had them.
   std::vector<Relation*> passing_;
   int64_t last_arrival_ = 0;
+  std::map<const View*, uint64_t> late_rows_told_;
   Status status_;
 };
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "plan/rewriting.h"
+#include "task/watermarks.h"
 
 namespace freshet {
 namespace {
@@ -74,9 +75,24 @@ Placement placement_of_records(const Relation& records) {
   return rows;
 }
 
+// What a step's input has of a record's tail.
+struct Tail {
+  bool has_arrival = false;
+  // Only if stream time follows from it.
+  std::optional<size_t> time_field;
+};
+
+Tail tail_of_side(const Plan& join, size_t side) {
+  const auto* records = join.as<StreamJoinStep>();
+  if (records == nullptr) return {};
+  if (side == 0 || records->right == StreamJoinStep::Right::kStream)
+    return {true, join.inputs[side].fields.size() - kRecordTail};
+  return {records->right == StreamJoinStep::Right::kTableRecords};
+}
+
 class Splitter {
  public:
-  Splitter(Placements& known, const Sender& sender, const Catalog& catalog, std::string view)
+  Splitter(Placements& known, Sender& sender, const Catalog& catalog, std::string view)
       : known_(known), sender_(sender), catalog_(catalog), view_(std::move(view)) {}
 
   Result<Placement> place(Plan& plan) {
@@ -95,7 +111,7 @@ class Splitter {
       return place_groups(plan, std::move(rows));
     if (plan.as<UnionStep>() != nullptr) return place_union(plan, rows);
     if (const auto* step = plan.as<TopStep>()) {
-      TRY(gather(plan.inputs[0], rows, step->partition, false));
+      TRY(gather(plan.inputs[0], rows, step->partition, {}));
       rows.only_appends = false;
     }
     return rows;
@@ -107,7 +123,7 @@ class Splitter {
     if (!rows.rows_move || key.empty() || rows.gathers(key)) return {};
     TopStep one;
     for (const size_t column : key) one.partition.push_back(column_at(plan, column));
-    TRY(gather(plan, rows, one.partition, false));
+    TRY(gather(plan, rows, one.partition, {}));
     plan = Plan::over(std::move(plan), std::move(one));
     return {};
   }
@@ -175,7 +191,10 @@ class Splitter {
     if (records != nullptr && records->is_windowed() && !records->window.retention)
       records->window.retention =
           std::max(records->window.size + records->window.grace.value_or(0), kMicrosPerDay / kMicrosPerMilli);
-    TRY_ASSIGN(const Columns used, gather(plan.inputs[0], rows, keys, records != nullptr));
+    Tail tail{.has_arrival = records != nullptr};
+    if (records != nullptr && records->is_windowed()) tail.time_field = plan.inputs[0].fields.size() - 2;
+    TRY_ASSIGN(const Columns used, gather(plan.inputs[0], rows, keys, tail));
+    if (tail.time_field) hold_time(plan.inputs[0], rows.mixers, *tail.time_field);
     Placement groups{.key = {}, .like = std::move(rows.like)};
     for (const size_t key : used) groups.key.push_back({key});
     return groups;
@@ -183,20 +202,29 @@ class Splitter {
 
   // Brings the rows of each key together, and gives the keys by which they are then placed. Records without a
   // key are in no group.
-  Result<Columns> gather(Plan& plan, Placement& rows, std::span<const Expression> keys, bool are_records) {
-    if (std::optional<Columns> used = keys_placed_by(rows, keys, !are_records)) return std::move(*used);
+  Result<Columns> gather(Plan& plan, Placement& rows, std::span<const Expression> keys, const Tail& tail) {
+    if (std::optional<Columns> used = keys_placed_by(rows, keys, !tail.has_arrival)) return std::move(*used);
     const Columns all = first_numbers(keys.size());
-    TRY(exchange(plan, rows, keys, all, std::nullopt, are_records));
+    TRY(exchange(plan, rows, keys, all, std::nullopt, tail));
     return all;
   }
 
   Status exchange(Plan& plan, Placement& rows, std::span<const Expression> keys, const Columns& used,
-                  const std::optional<TopicKey>& like, bool are_records) {
+                  const std::optional<TopicKey>& like, const Tail& tail) {
     if (std::ranges::count(types_of(plan.fields), TypeId::kSymbol, &Type::id) != 0) {
       return undistributable("its rows must be repartitioned, and each task has its own codes for a SYMBOL")
           .with_hint("make the column a VARCHAR, or read the stream in place of the table");
     }
-    ExchangePlan sent{concat(fold_name(view_), '#', ++exchanges_), {}, like, rows.only_appends, are_records};
+    ExchangePlan sent{concat(fold_name(view_), '#', ++exchanges_),
+                      {},
+                      like,
+                      rows.only_appends,
+                      tail.has_arrival,
+                      tail.time_field};
+    if (tail.time_field) {
+      hold_time(plan, rows.mixers, *tail.time_field);
+      sender_.watermarks[sent.name].upstream = rows.mixers;
+    }
     rows = {.key = {}, .like = like, .only_appends = rows.only_appends, .rows_move = !rows.only_appends};
     for (const size_t key : used) {
       sent.keys.push_back(keys[key]);
@@ -204,13 +232,23 @@ class Splitter {
       rows.key.push_back(column ? Columns{*column} : Columns{});
     }
     if (like) known_.followed_topics.insert(like->topic);
+    if (tail.time_field) rows.mixers = {sent.name};
+    add_step(plan, make_exchange_step(std::move(sent), sender_));
+    return {};
+  }
+
+  void hold_time(Plan& plan, const std::set<std::string>& mixers, size_t time_field) {
+    if (!mixers.empty() && sender_.task_count() > 1)
+      add_step(plan, make_holding_step({mixers, time_field}, sender_));
+  }
+
+  void add_step(Plan& plan, ExchangeStep step) {
     Plan inbox = Plan::scan(catalog_.find(kInbox));
     inbox.as<ScanStep>()->columns = {0, 1, inbox.fields.size() - 1};
     inbox.fields = {inbox.fields[0], inbox.fields[1], inbox.fields.back()};
-    plan = Plan::over(std::move(plan), make_exchange_step(std::move(sent), sender_));
+    plan = Plan::over(std::move(plan), std::move(step));
     plan.inputs.push_back(std::move(inbox));
     plan.time_column.reset();
-    return {};
   }
 
   // One side stays where it is if it can, and rather the right, which may be a table.
@@ -239,10 +277,8 @@ class Splitter {
     const Columns by = used[staying].value_or(first_numbers(pairs.size()));
     const std::optional<TopicKey> like = used[staying] ? sides[staying].like : std::nullopt;
     for (size_t side = 0; side < 2; ++side) {
-      const bool are_records =
-          records != nullptr && (side == 0 || records->right != StreamJoinStep::Right::kTable);
       if (side != staying || !used[side])
-        TRY(exchange(plan.inputs[side], sides[side], keys[side], by, like, are_records));
+        TRY(exchange(plan.inputs[side], sides[side], keys[side], by, like, tail_of_side(plan, side)));
     }
     return {};
   }
@@ -259,6 +295,11 @@ class Splitter {
     const bool keeps_right =
         records != nullptr ? records->keeps_unmatched[1] : join->kind == JoinStep::Kind::kFull;
     Placement rows = sides[0];
+    if (records != nullptr && records->right == StreamJoinStep::Right::kStream) {
+      rows.mixers.merge(sides[1].mixers);
+      for (size_t side = 0; side < 2; ++side)
+        hold_time(plan.inputs[side], rows.mixers, *tail_of_side(plan, side).time_field);
+    }
     for (size_t i = 0; i < rows.key.size(); ++i) {
       if (keeps_right) rows.key[i].clear();
       for (const size_t column : keeps_left ? Columns() : sides[1].key[i])
@@ -271,7 +312,7 @@ class Splitter {
   }
 
   Placements& known_;
-  const Sender& sender_;
+  Sender& sender_;
   const Catalog& catalog_;
   std::string view_;
   size_t exchanges_ = 0;
@@ -298,7 +339,7 @@ bool Placement::gathers(std::span<const size_t> columns) const {
       key, [&](const Columns& part) { return std::ranges::find_first_of(part, columns) != part.end(); });
 }
 
-Status split_plan(Placements& known, const Sender& sender, const Catalog& catalog, const Relation& output,
+Status split_plan(Placements& known, Sender& sender, const Catalog& catalog, const Relation& output,
                   Plan& plan) {
   Splitter splitter(known, sender, catalog, output.name);
   TRY_ASSIGN(Placement rows, splitter.place(plan));
@@ -306,6 +347,8 @@ Status split_plan(Placements& known, const Sender& sender, const Catalog& catalo
                       : output.keys.empty() ? Columns()
                                             : output.keys[0].columns;
   TRY(splitter.settle_keys(plan, rows, key));
+  // Its records then have other times than those that were announced.
+  if (output.stream && !output.stream->time_column.empty()) rows.mixers.clear();
   known.of_relations[fold_name(output.name)] = std::move(rows);
   return {};
 }
@@ -317,7 +360,7 @@ Status place_filled_table(Placements& known, const Catalog& catalog, const Relat
       return undistributable(
           "a view with TO sees batches of one partition, so it can only filter and project");
   }
-  const Sender nobody;
+  Sender nobody;
   TRY_ASSIGN(Placement rows, Splitter(known, nobody, catalog, table.name).place(plan));
   std::vector<Expression> columns(table.fields.size());
   for (size_t i = 0; i < plan.fields.size(); ++i) {

@@ -16,6 +16,8 @@ struct Placement {
   bool only_appends = false;
   // Whether a row's next version may be in another task.
   bool rows_move = false;
+  // For records: the last exchanges that they have come through, which have mixed their times.
+  std::set<std::string> mixers;
 
   // Whether rows that agree in these columns are in one task.
   bool gathers(std::span<const size_t> columns) const;
@@ -38,7 +40,7 @@ struct Placements {
 };
 
 // Adds exchanges to a maintained plan, and notes where its output is. The same script always gives the same.
-Status split_plan(Placements& known, const Sender& sender, const Catalog& catalog, const Relation& output,
+Status split_plan(Placements& known, Sender& sender, const Catalog& catalog, const Relation& output,
                   Plan& plan);
 // Notes where a table's rows are, which an insert-triggered view with this plan fills.
 Status place_filled_table(Placements& known, const Catalog& catalog, const Relation& table, Plan plan);

@@ -633,12 +633,17 @@ FRESHET_API freshet_status freshet_task_open(freshet_topology* topology, uint32_
                                              const freshet_options* options, freshet_task** task,
                                              freshet_error** error);
 FRESHET_API void freshet_task_close(freshet_task* task);
+
+/* No more input waits for the task. Stream time after a repartition is held back by a task that has no
+ * records until it has said this for a few seconds, so step it even then. */
+#define FRESHET_STEP_AT_END 1U
 /* Takes records of the task's partition of the topics that are read, each topic's in order, and does the work
  * that is due. The files then hold what a next step needs. `output` is valid until that step. After a
  * failure, as when a view has stopped, the task can only be closed, and its files are of no use. */
-FRESHET_API freshet_status freshet_task_step(freshet_task* task, const freshet_task_record* input,
-                                             size_t count, const freshet_task_record** output,
-                                             size_t* output_count, freshet_error** error);
+FRESHET_API freshet_status freshet_task_step(freshet_task* task, uint32_t flags,
+                                             const freshet_task_record* input, size_t count,
+                                             const freshet_task_record** output, size_t* output_count,
+                                             freshet_error** error);
 
 #define FRESHET_SHOW_ROWS 1U
 /* Adds the records that the task has skipped since the last call to another database's freshet_record_errors.

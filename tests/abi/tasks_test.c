@@ -29,7 +29,7 @@ static freshet_task_record step(freshet_task* task, const char* key, const char*
   const freshet_task_record input = {{key, strlen(key), value, strlen(value), 7}, 41, kIn, 0};
   const freshet_task_record* output = NULL;
   size_t count = 0;
-  ASSERT_OK(freshet_task_step(task, &input, 1, &output, &count, NULL));
+  ASSERT_OK(freshet_task_step(task, 0, &input, 1, &output, &count, NULL));
   assert_int_equal(count, 1);
   return *output;
 }
@@ -139,8 +139,8 @@ static void misuse_is_reported(void** state) {
   const freshet_task_record unread = {{NULL, 0, NULL, 0, 0}, 0, kOut, 0};
   const freshet_task_record* output = NULL;
   size_t count = 0;
-  ASSERT_MISUSE(freshet_task_step(task, &unread, 1, &output, &count, NULL));
-  ASSERT_MISUSE(freshet_task_step(task, NULL, 1, &output, &count, NULL));
+  ASSERT_MISUSE(freshet_task_step(task, 0, &unread, 1, &output, &count, NULL));
+  ASSERT_MISUSE(freshet_task_step(task, 0, NULL, 1, &output, &count, NULL));
   assert_int_equal(freshet_task_show(task, FRESHET_SHOW_ROWS, f->connection, NULL), FRESHET_NOT_FOUND);
   freshet_task_close(task);
   freshet_topology_close(topology);

@@ -26,10 +26,12 @@ SCRIPT = """
 CREATE STREAM clicks (who VARCHAR KEY, id INT, page VARCHAR, n INT, t BIGINT)
   WITH (KAFKA_TOPIC='clicks', VALUE_FORMAT='JSON', TIMESTAMP='t');
 CREATE TABLE pages (page VARCHAR PRIMARY KEY, section VARCHAR) WITH (KAFKA_TOPIC='pages', VALUE_FORMAT='JSON');
-CREATE STREAM enriched AS SELECT c.page, c.id, p.section FROM clicks c LEFT JOIN pages p ON c.page = p.page;
+CREATE STREAM enriched AS SELECT c.page page, c.id, p.section
+  FROM clicks c LEFT JOIN pages p ON c.page = p.page;
 CREATE TABLE per_minute AS SELECT who, COUNT(*) c, SUM(n) s FROM clicks
   WINDOW TUMBLING (SIZE 1 MINUTE) GROUP BY who;
-CREATE TABLE per_section AS SELECT section, COUNT(*) c FROM enriched GROUP BY section;
+CREATE TABLE per_section AS SELECT section, COUNT(*) c FROM enriched
+  WINDOW TUMBLING (SIZE 10 SECONDS, GRACE PERIOD 5 SECONDS) GROUP BY section;
 CREATE TABLE odd AS SELECT who, COUNT(*) c FROM clicks GROUP BY who HAVING COUNT(*) % 2 = 1;
 """
 
@@ -51,7 +53,9 @@ def freshet(*arguments, text=None):
 
 
 def select(database, sql):
-    return json.loads(freshet("--db", database, "--format", "json", "-c", sql).stdout)
+    done = freshet("--db", database, "--format", "json", "-c", sql)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
 
 
 def producing(topic):
@@ -167,13 +171,16 @@ class ExactlyOnce(Case):
         for topic, lines in (("pages", self.pages), ("clicks", self.clicks)):
             freshet("--db", database, "produce", topic, "--key-separator", "\t", text="".join(lines))
         stream = Counter((row["ROWTIME"], row["PAGE"].encode(), row["ID"], row["SECTION"])
-                         for row in select(database, "SELECT ROWTIME, page, id, section FROM enriched"))
+                         for row in select(database, "SELECT ROWTIME, PAGE, ID, SECTION FROM enriched"))
         tables = {}
-        for row in select(database, "SELECT who, WINDOWSTART, c, s, ROWTIME FROM per_minute"):
-            key = row["who" if "who" in row else "WHO"].encode() + row["WINDOWSTART"].to_bytes(8, "big")
+        for row in select(database, "SELECT WHO, WINDOWSTART, C, S, ROWTIME FROM per_minute"):
+            key = row["WHO"].encode() + row["WINDOWSTART"].to_bytes(8, "big")
             tables[key] = (row["ROWTIME"], {"C": row["C"], "S": row["S"]})
-        for sql in ("SELECT section k, c, ROWTIME FROM per_section", "SELECT who k, c, ROWTIME FROM odd"):
-            tables |= {row["k"].encode(): (row["ROWTIME"], {"C": row["C"]}) for row in select(database, sql)}
+        for row in select(database, "SELECT SECTION, WINDOWSTART, C, ROWTIME FROM per_section"):
+            key = row["SECTION"].encode() + row["WINDOWSTART"].to_bytes(8, "big")
+            tables[key] = (row["ROWTIME"], {"C": row["C"]})
+        for row in select(database, "SELECT WHO, C, ROWTIME FROM odd"):
+            tables[row["WHO"].encode()] = (row["ROWTIME"], {"C": row["C"]})
         return stream, tables
 
     def committed(self):
@@ -343,10 +350,10 @@ class State(Case):
                  "PARTITIONS=1);\n"
         query = "CREATE STREAM numbers AS SELECT k, CAST(v AS INT) n FROM words;"
         self.script.write_text(source + query)
-        worker = self.start("a", "--commit-interval", "1h")
+        worker = self.start("a", "--commit-interval", "1h", "-X", "debug=fetch")
         worker.expect("partition 0 starts")
         produce("words", ["a\t1\n", "b\ttwo\n"])
-        time.sleep(1)  # For a fetch, which nothing shows.
+        worker.expect(r"on words .* last_offset 1\b")
         self.assertEqual(worker.stop(), 0)
         self.assertEqual(select(self.folder / "a", "SELECT committed_offset, lag FROM freshet_kafka_lag"),
                          [{"committed_offset": 0, "lag": 2}])

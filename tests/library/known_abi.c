@@ -218,6 +218,7 @@ MEMBER(freshet_task_record, offset);
 MEMBER(freshet_task_record, topic);
 MEMBER(freshet_task_record, partition);
 FIXED(freshet_task_record);
+VALUE(FRESHET_STEP_AT_END, 1);
 VALUE(FRESHET_SHOW_ROWS, 1);
 
 struct known_freshet_log_event {
@@ -362,7 +363,7 @@ FUNCTION(freshet_status, freshet_task_open,
          (freshet_topology*, uint32_t, const freshet_options*, freshet_task**, freshet_error**));
 FUNCTION(void, freshet_task_close, (freshet_task*));
 FUNCTION(freshet_status, freshet_task_step,
-         (freshet_task*, const freshet_task_record*, size_t, const freshet_task_record**, size_t*,
+         (freshet_task*, uint32_t, const freshet_task_record*, size_t, const freshet_task_record**, size_t*,
           freshet_error**));
 FUNCTION(freshet_status, freshet_task_show, (freshet_task*, uint32_t, freshet_connection*, freshet_error**));
 FUNCTION(freshet_status, freshet_ingest,

@@ -18,7 +18,8 @@ from sqlite_test import LIBRARY, OK, ROW, SYNC_OFF, TERMINATED, Freshet, Options
 
 PARTITIONS = 3
 READ, COMPACTED, OWN = 1, 4, 8
-SHOW_ROWS = 1
+SHOW_ROWS = AT_END = 1
+CLOCK = ctypes.CFUNCTYPE(c_int64, c_void_p)
 START = 1_767_225_600_000
 
 SOURCES = """
@@ -133,6 +134,8 @@ class Cluster:
         call(LIBRARY.freshet_topology_set_partitions, self.topology, counts, c_size_t(len(counts)))
         self.logs = defaultdict(lambda: [[] for _ in range(PARTITIONS)])
         self.offsets = Counter()
+        self.now = START * 1000
+        self.clock = CLOCK(lambda _: self.now)
         self.shown = Freshet(str(self.folder / "shown"))
         call(LIBRARY.freshet_topology_withdraw, self.topology, -1, self.shown.connection)
         self.tasks = [self.open(partition) for partition in range(PARTITIONS)]
@@ -140,6 +143,7 @@ class Cluster:
     def open(self, partition):
         path = str(self.folder / str(partition)).encode()
         options, task = Options(size=ctypes.sizeof(Options), path=path, sync=SYNC_OFF), c_void_p()
+        options.callbacks[1] = ctypes.cast(self.clock, c_void_p)
         call(LIBRARY.freshet_task_open, self.topology, partition, byref(options), byref(task))
         return task
 
@@ -166,8 +170,8 @@ class Cluster:
                 given.append(TaskRecord(as_record(*record), self.offsets[name, partition], number))
                 self.offsets[name, partition] += 1
         output, count = ctypes.POINTER(TaskRecord)(), c_size_t()
-        call(LIBRARY.freshet_task_step, self.tasks[partition], (TaskRecord * len(given))(*given),
-             c_size_t(len(given)), byref(output), byref(count))
+        call(LIBRARY.freshet_task_step, self.tasks[partition], 0 if self.unread(partition) else AT_END,
+             (TaskRecord * len(given))(*given), c_size_t(len(given)), byref(output), byref(count))
         for made in output[:count.value]:
             record = made.record
             self.logs[self.topics[made.topic][0]][made.partition].append(
@@ -182,12 +186,25 @@ class Cluster:
                 LIBRARY.freshet_task_close(self.tasks[partition])
                 self.tasks[partition] = self.open(partition)
             self.step(partition, most)
+            self.now += 100_000
+
+    def idle(self, seconds):
+        for _ in range(seconds):
+            self.now += 1_000_000
+            for partition in range(PARTITIONS):
+                self.step(partition, 0)
+            self.drain()
 
     def records(self, topic):
         return [record for log in self.logs[topic] for record in log]
 
     def stored_bytes(self):
         return sum(file.stat().st_size for file in self.folder.glob("[0-9]/*"))
+
+
+def produce(database, topic, records):
+    array = (Record * len(records))(*(as_record(*record) for record in records))
+    call(LIBRARY.freshet_produce, database.connection, topic.encode(), array, c_size_t(len(records)))
 
 
 def consume(database, topic):
@@ -245,8 +262,9 @@ class Tasks(unittest.TestCase):
         for phase in phases(cluster.chance):
             for topic, records in phase.items():
                 cluster.produce(topic, records)
-                array = (Record * len(records))(*(as_record(*record) for record in records))
-                call(LIBRARY.freshet_produce, whole.connection, topic.encode(), array, c_size_t(len(records)))
+            for topic, record in sorted(((topic, record) for topic in phase for record in phase[topic]),
+                                        key=lambda pair: pair[1][2]):
+                produce(whole, topic, [record])
             cluster.drain()
         return cluster, whole
 
@@ -284,6 +302,33 @@ class Tasks(unittest.TestCase):
                         for key, value, time in cluster.records("MOVING")]
                 self.assertEqual(sorted(rows), whole.run("SELECT epoch_ms(ts), who, s FROM moving"))
 
+    def test_no_record_is_late_because_its_partition_is_read_later(self):
+        script = """
+            CREATE TABLE strict AS SELECT page, COUNT(*) c FROM clicks
+              WINDOW TUMBLING (SIZE 1 SECOND, GRACE PERIOD 0 SECONDS) GROUP BY page;
+            CREATE STREAM placed AS SELECT c.shop, s.city FROM clicks c JOIN shops s ON c.shop = s.id;
+            CREATE TABLE one_hop AS SELECT shop, COUNT(*) c FROM placed
+              WINDOW SESSION (100 MILLISECONDS, GRACE PERIOD 0 SECONDS) GROUP BY shop;
+            CREATE TABLE two_hops AS SELECT city, COUNT(*) c FROM placed
+              WINDOW TUMBLING (SIZE 1 SECOND, GRACE PERIOD 0 SECONDS) GROUP BY city;
+            CREATE TABLE closed AS SELECT shop, COUNT(*) c FROM clicks
+              WINDOW TUMBLING (SIZE 1 SECOND) GROUP BY shop EMIT FINAL;
+            CREATE STREAM paired AS SELECT c.page, c.n a, b.n b FROM clicks c
+              JOIN buys b WITHIN 200 MILLISECONDS GRACE PERIOD 0 SECONDS ON c.page = b.page;"""
+        for seed in self.seeds():
+            with self.subTest(seed=seed):
+                cluster, whole = self.play(script, "", seed)
+                for name in ("STRICT", "ONE_HOP", "TWO_HOPS", "PAIRED"):
+                    is_table = name != "PAIRED"
+                    self.assertEqual(final(cluster.records(name), is_table),
+                                     final(consume(whole, name), is_table), name)
+                # Only one partition goes on, and the others must not hold its windows open for long.
+                last = [(b"user0", b'{"shop": "s%d"}' % shop, START + 10**7) for shop in range(8)]
+                cluster.produce("clicks", last)
+                produce(whole, "clicks", last)
+                cluster.idle(8)
+                self.assertEqual(Counter(cluster.records("CLOSED")), Counter(consume(whole, "CLOSED")))
+
     def test_the_windows_of_a_key_share_its_partition(self):
         cluster, _ = self.play(QUERIES, "", 1)
         for topic, bounds in (("BIG", 0), ("HOPS", 8), ("VISITS", 16)):
@@ -304,6 +349,7 @@ class Tasks(unittest.TestCase):
             cluster.produce("clicks", records)
             cluster.produce("shops", records)
             cluster.drain(300)
+            cluster.now += 1_000_000
         self.assertEqual(len(cluster.records("COPY")), 12_000)
         # The pages alone are 1.2 MB of noise.
         self.assertLess(cluster.stored_bytes(), 250_000)
