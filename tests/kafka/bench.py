@@ -97,7 +97,8 @@ def main():
             costs.append(cost)
             share = f"{cost / costs[0]:.2f}" if "another" not in label else ""
             print(f"{label:36}{cost:16.2f}{share:>18}{seconds:9.1f}", flush=True)
-        print(f"the target is at most {TARGET}: {'met' if max(costs[1:4]) <= TARGET * costs[0] else 'MISSED'}")
+        is_met = max(costs[1:4]) <= TARGET * costs[0]
+        print(f"the target is at most {TARGET}: {'met' if is_met else 'MISSED'}")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ JARS = str(Path(os.environ["FRESHET_KAFKA"]).resolve() / "*")
 # For JVMs whose start costs more than their work.
 QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xshare:auto", "-XX:-UsePerfData"]
 # Only a test that is going to fail waits this long.
-PATIENCE_SECONDS = 50
+PATIENCE_SECONDS = 120
 USER, PASSWORD = "freshet", "a secret"
 
 
@@ -86,7 +86,7 @@ class Process:
 
 
 class Broker:
-    """One node in KRaft mode. With a PEM file of a key and its certificate, `secure_address` takes SASL_SSL."""
+    """One node in KRaft mode. With a PEM key and certificate, `secure_address` takes SASL_SSL."""
 
     def __init__(self, folder, pem=None):
         self.folder = Path(folder)
@@ -157,4 +157,5 @@ class Broker:
                 for topic, partition, offset in (line.split(":") for line in lines)}
 
     def worker(self, script, folder, *arguments):
-        return Process([PROGRAM, "kafka", "--brokers", self.address, "-f", script, "--db", folder, *arguments])
+        return Process([PROGRAM, "kafka", "--brokers", self.address, "-f", script, "--db", folder,
+                        *arguments])

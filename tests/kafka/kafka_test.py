@@ -25,7 +25,8 @@ QUICK_FAILOVER = ["-X", "session.timeout.ms=3000", "-X", "heartbeat.interval.ms=
 SCRIPT = """
 CREATE STREAM clicks (who VARCHAR KEY, id INT, page VARCHAR, n INT, t BIGINT)
   WITH (KAFKA_TOPIC='clicks', VALUE_FORMAT='JSON', TIMESTAMP='t');
-CREATE TABLE pages (page VARCHAR PRIMARY KEY, section VARCHAR) WITH (KAFKA_TOPIC='pages', VALUE_FORMAT='JSON');
+CREATE TABLE pages (page VARCHAR PRIMARY KEY, section VARCHAR)
+  WITH (KAFKA_TOPIC='pages', VALUE_FORMAT='JSON');
 CREATE STREAM enriched AS SELECT c.page page, c.id, p.section
   FROM clicks c LEFT JOIN pages p ON c.page = p.page;
 CREATE TABLE per_minute AS SELECT who, COUNT(*) c, SUM(n) s FROM clicks
@@ -79,7 +80,7 @@ class Reader(Process):
 
     def records(self):
         """Each is a time, a partition, a key and a value."""
-        found = (re.fullmatch(r"CreateTime:(\d+)\tPartition:(\d+)\t(.*)\t(.*)", line) for line in self.lines[:])
+        found = map(re.compile(r"CreateTime:(\d+)\tPartition:(\d+)\t(.*)\t(.*)").fullmatch, self.lines[:])
         return [(int(match[1]), int(match[2]), match[3].encode().decode("unicode_escape").encode("latin-1"),
                  json.loads(match[4])) for match in found if match]
 
@@ -98,8 +99,9 @@ class Case(unittest.TestCase):
         return process
 
     def start(self, name, *arguments):
-        self.workers.append(self.keep(broker.worker(self.script, self.folder / name, *QUICK_FAILOVER, *arguments)))
-        return self.workers[-1]
+        worker = self.keep(broker.worker(self.script, self.folder / name, *QUICK_FAILOVER, *arguments))
+        self.workers.append(worker)
+        return worker
 
     def refusal(self, name, *arguments):
         worker = self.start(name, *arguments)
@@ -282,7 +284,8 @@ class Serving(Case):
 
         def request(path, sql=None, user="admin:root"):
             headers = {"Authorization": "Basic " + b64encode(user.encode()).decode()}
-            call = urllib.request.Request(f"http://127.0.0.1:{server.port}{path}", sql and sql.encode(), headers)
+            url = f"http://127.0.0.1:{server.port}{path}"
+            call = urllib.request.Request(url, sql and sql.encode(), headers)
             with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(call) as reply:
                 return reply.read().decode()
 
@@ -309,8 +312,8 @@ class Serving(Case):
         reader = self.keep(Reader("highs|smooth|freshet-highs-errors"))
         self.assert_soon(lambda: [(when - START, value["mean"]) for when, _, key, value in reader.records()
                                   if key == b"A" and "mean" in value], [(0, 1), (2, 2), (4, 2.5)])
-        self.assert_soon(lambda: {key: value["high"] for *_, key, value in reader.records() if "high" in value},
-                         {b"A": 3, b"B": 10})
+        self.assert_soon(lambda: {key: value["high"] for *_, key, value in reader.records()
+                                  if "high" in value}, {b"A": 3, b"B": 10})
         self.assert_soon(lambda: sum("reason" in value for *_, value in reader.records()), 1)
 
         wrong = freshet("kafka", "--db", self.folder / "wrong", "-f", self.script, "--kafka-config", login,
@@ -334,7 +337,8 @@ class State(Case):
         chance = random.Random(1)
 
         def send(count):
-            print("k\t" + b64encode(chance.randbytes(450_000)).decode(), file=producer.process.stdin, flush=True)
+            noise = b64encode(chance.randbytes(450_000)).decode()
+            print(f"k\t{noise}", file=producer.process.stdin, flush=True)
             reader.expect(f'"C":{count},"N":600000')
 
         # Each makes 600 KB of new state, in place of the last.
@@ -346,8 +350,8 @@ class State(Case):
         send(31)
 
     def test_lag_shows_what_a_failing_query_has_not_taken(self):
-        source = "CREATE STREAM words (k VARCHAR KEY, v VARCHAR) WITH (KAFKA_TOPIC='words', FORMAT='KAFKA', " \
-                 "PARTITIONS=1);\n"
+        source = ("CREATE STREAM words (k VARCHAR KEY, v VARCHAR) "
+                  "WITH (KAFKA_TOPIC='words', FORMAT='KAFKA', PARTITIONS=1);\n")
         query = "CREATE STREAM numbers AS SELECT k, CAST(v AS INT) n FROM words;"
         self.script.write_text(source + query)
         worker = self.start("a", "--commit-interval", "1h", "-X", "debug=fetch")
