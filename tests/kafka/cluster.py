@@ -66,6 +66,11 @@ class Process:
                 raise AssertionError(f"no {pattern!r} from line {since} on:\n" + "\n".join(self.lines[-60:]))
             return matches()
 
+    def await_silence(self):
+        with self.changed:
+            while self.changed.wait(0.5):
+                pass
+
     def wait(self):
         status = self.process.wait(PATIENCE_SECONDS)
         self.reader.join()

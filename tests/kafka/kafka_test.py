@@ -152,18 +152,18 @@ class ExactlyOnce(Case):
 
         self.assert_soon(shares, (list("012345"), {6 // len(workers)}))
 
-    def freeze_in_transaction(self, worker, name):
-        """Stops it at a moment when, as the broker says, its transaction is open."""
-        identity = "-".join((self.folder / name / "kafka" / "worker").read_text().split())
-        for _ in range(20):
+    def freeze_in_transaction(self, worker):
+        """Stops it when, as its client traces, it has a transaction open at the broker."""
+        for _ in range(50):
             since = len(worker.lines)
             self.click()
-            worker.expect(r"registered with transaction", since)
+            worker.expect("registered with transaction", since)
             worker.process.send_signal(signal.SIGSTOP)
-            if "Ongoing" in broker.tool("TransactionsCommand", "describe", "--transactional-id", identity):
+            worker.await_silence()
+            trace = "\n".join(worker.lines[since:]).rpartition("Transaction state change")[2]
+            if "-> InTransaction" in trace and "registered with transaction" in trace:
                 return
             worker.process.send_signal(signal.SIGCONT)
-            self.settle()
         self.fail("the worker was never caught in a transaction")
 
     def embedded(self):
@@ -206,7 +206,7 @@ class ExactlyOnce(Case):
         b.expect("is restored from", count=2)
 
         # Killed in a transaction, and back at once with an empty disk.
-        self.freeze_in_transaction(b, "b")
+        self.freeze_in_transaction(b)
         b.kill()
         shutil.rmtree(self.folder / "b")
         b = self.start("b", *traced)
@@ -214,7 +214,7 @@ class ExactlyOnce(Case):
         self.await_shares([a, b, c])
 
         # Stalled in a transaction until the others have done its work, and then woken.
-        self.freeze_in_transaction(c, "c")
+        self.freeze_in_transaction(c)
         self.await_shares([a, b])
         self.settle()
         since = len(c.lines)
@@ -224,7 +224,7 @@ class ExactlyOnce(Case):
         self.settle()
 
         # Killed in a transaction, and back with the files that it left.
-        self.freeze_in_transaction(b, "b")
+        self.freeze_in_transaction(b)
         b.kill()
         b = self.start("b")
         self.settle()
