@@ -61,10 +61,19 @@ if(FRESHET_SANITIZE_THREADS)
   add_link_options(-fsanitize=thread)
 endif()
 
+# A program in C must hold the part of a sanitizer that checks the library's C++.
+if((FRESHET_SANITIZE OR FRESHET_SANITIZE_THREADS) AND CMAKE_C_COMPILER_ID MATCHES Clang)
+  add_link_options(-fsanitize-link-c++-runtime)
+  link_libraries($<BUILD_INTERFACE:stdc++>)
+endif()
+
+# Under the sanitizers, -O1 repays its time in the engine, but not in the tests or the program.
+set(FRESHET_ENGINE_FLAGS "" CACHE STRING "A list of compiler options for the library's own sources")
+set(FRESHET_PRIVATE_OPTIONS ${FRESHET_ENGINE_FLAGS})
+
 if(FRESHET_FUZZ)
-  if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
-    message(FATAL_ERROR "FRESHET_FUZZ needs clang; use the fuzz preset.")
+  if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang OR NOT FRESHET_SANITIZE)
+    message(FATAL_ERROR "FRESHET_FUZZ needs clang and FRESHET_SANITIZE; use the debug preset.")
   endif()
-  add_compile_options(-fsanitize=fuzzer-no-link)
-  add_link_options(-fsanitize=fuzzer-no-link)
+  list(APPEND FRESHET_PRIVATE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()

@@ -13,6 +13,8 @@ add_dependencies(freshet_schemas freshet_generate_schemas)
 target_include_directories(freshet_schemas SYSTEM INTERFACE ${generated})
 target_link_libraries(freshet_schemas INTERFACE freshet::flatbuffers)
 
+add_compile_options(${FRESHET_PRIVATE_OPTIONS})
+
 set(lower "")
 foreach(layer IN LISTS layers)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)

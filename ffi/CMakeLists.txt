@@ -1,3 +1,5 @@
+add_compile_options(${FRESHET_PRIVATE_OPTIONS})
+
 file(GLOB host_sources CONFIGURE_DEPENDS native_host*.cpp page_allocator.cpp)
 add_library(freshet_native_host OBJECT ${host_sources})
 target_include_directories(freshet_native_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
