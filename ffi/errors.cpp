@@ -33,8 +33,7 @@ freshet_status report(const Status& status, freshet_error** out) {
 }
 
 freshet_status report_misuse(std::string_view what, freshet_error** out) {
-  if (HostCall::is_running())
-    return report(fail(ErrorCode::kMisuse, "a callback must not call into Freshet"), out, {});
+  if (HostCall::is_running()) return report(fail(ErrorCode::kMisuse, kCalledBack), out, {});
   return report(fail(ErrorCode::kMisuse, what, " must not be NULL"), out, {});
 }
 

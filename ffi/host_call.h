@@ -6,6 +6,8 @@
 
 namespace freshet {
 
+inline constexpr const char* kCalledBack = "a callback must not call into Freshet";
+
 // Marks the thread as being in a callback.
 class HostCall {
  public:

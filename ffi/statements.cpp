@@ -169,6 +169,7 @@ freshet_status freshet_bind_interval(freshet_statement* statement, size_t index,
 }
 
 const char* freshet_bind_message(const freshet_statement* statement) {
+  if (freshet::HostCall::is_running()) return freshet::kCalledBack;
   return statement == nullptr ? "" : statement->bind_message.c_str();
 }
 

@@ -133,7 +133,7 @@ func (a *Appender) send(ctx context.Context, write func() error) error {
 			}
 			err := write()
 			if err != nil {
-				// Closing is the only way to drop the rows that the engine has gathered.
+				// This drops the gathered rows, and lets the next batch find a table that was replaced.
 				a.free()
 			}
 			return err

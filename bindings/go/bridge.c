@@ -43,9 +43,9 @@ static freshet_status bind_cell(freshet_statement* statement, size_t index, brid
 }
 
 freshet_status bridge_bind(freshet_statement* statement, const bridge_cell* cells, size_t count,
-                           const char* heap, size_t* failed) {
-  for (*failed = 0; *failed < count; ++*failed) {
-    const freshet_status status = bind_cell(statement, *failed + 1, cells[*failed], heap);
+                           const char* heap) {
+  for (size_t i = 0; i < count; ++i) {
+    const freshet_status status = bind_cell(statement, i + 1, cells[i], heap);
     if (status != FRESHET_OK) return status;
   }
   return FRESHET_OK;

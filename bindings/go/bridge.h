@@ -49,9 +49,9 @@ typedef struct {
   uintptr_t values;
 } bridge_column;
 
-/* On failure, `failed` gets the index of the cell. */
+/* Stops at the first failure. */
 freshet_status bridge_bind(freshet_statement* statement, const bridge_cell* cells, size_t count,
-                           const char* heap, size_t* failed);
+                           const char* heap);
 
 /* Moves to the next row, and stores its values. */
 freshet_status bridge_next(freshet_result* result, bridge_value* values, size_t count, freshet_error** error);

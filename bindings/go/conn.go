@@ -9,7 +9,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"sync"
-	"time"
 )
 
 // Handle is where a function of this package does its work. A *sql.DB lends it any connection. With a
@@ -93,28 +92,16 @@ func isInterruption(err error) bool {
 
 // interruptWhenDone watches a context until stop returns. No interrupt comes or lingers after that.
 func (c *conn) interruptWhenDone(ctx context.Context) (stop func()) {
-	stopping := make(chan struct{})
+	interrupted := make(chan struct{})
 	unwatch := context.AfterFunc(ctx, func() {
-		// A statement forgets an interrupt that came just before its start, so one is not enough.
-		again := time.NewTicker(time.Millisecond)
-		defer again.Stop()
-		for {
-			C.freshet_interrupt(c.handle)
-			select {
-			case <-stopping:
-				return
-			case <-again.C:
-			}
-		}
+		C.freshet_interrupt_all(c.handle)
+		close(interrupted)
 	})
 	return func() {
-		if unwatch() {
-			return
+		if !unwatch() {
+			<-interrupted
+			C.freshet_clear_interrupt(c.handle)
 		}
-		stopping <- struct{}{}
-		// Only the start of a statement clears an interrupt, which would hit other open rows or a flush.
-		const clearing = "SELECT 1"
-		C.freshet_execute(c.handle, charsOf(clearing), C.size_t(len(clearing)), nil)
 	}
 }
 

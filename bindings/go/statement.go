@@ -49,10 +49,9 @@ func (p *prepared) bind(arguments []driver.NamedValue) error {
 	if values.err != nil {
 		return values.err
 	}
-	var failed C.size_t
-	status := C.bridge_bind(p.handle, &values.cells[0], C.size_t(len(values.cells)), values.heapChars(), &failed)
+	status := C.bridge_bind(p.handle, &values.cells[0], C.size_t(len(values.cells)), values.heapChars())
 	if status != C.FRESHET_OK {
-		return newError(Code(status), "argument %d is out of range, or text that is not UTF-8", failed+1)
+		return newError(Code(status), "%s", C.GoString(C.freshet_bind_message(p.handle)))
 	}
 	return nil
 }
@@ -108,7 +107,7 @@ func (c *conn) ExecContext(ctx context.Context, text string, arguments []driver.
 	return changed, err
 }
 
-// execScript stands in for freshet_execute, which neither counts rows nor sees the context.
+// execScript stands in for freshet_execute, which does not count rows.
 func (c *conn) execScript(ctx context.Context, script string) (total rowsChanged, err error) {
 	for offset := 0; offset < len(script); {
 		var consumed C.size_t

@@ -31,28 +31,35 @@ fn build_from_source() {
     for input in ["CMakeLists.txt", "cmake", "engine", "ffi"] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
+    let utf8proc_source = env::var_os("FRESHET_UTF8PROC_SOURCE");
+    println!("cargo::rerun-if-env-changed=FRESHET_UTF8PROC_SOURCE");
     let build = cmake::Config::new(root)
         .profile("Release")
         .define("FRESHET_BUILD_CLI", "OFF")
         .define("FRESHET_BUILD_TESTS", "OFF")
+        .define("FRESHET_UTF8PROC_SOURCE", utf8proc_source.as_deref().unwrap_or_default())
         .build_target("freshet_static")
         .build()
         .join("build");
 
     println!("cargo::metadata=include={}", root.join("ffi/include").display());
     println!("cargo::rustc-link-search=native={}", build.display());
-    search_beside_utf8proc(&build);
+    println!("cargo::rustc-link-lib=static=freshet");
+    if utf8proc_source.is_none_or(|folder| folder.is_empty()) {
+        link_utf8proc(&build);
+    }
     let is_apple = env::var("CARGO_CFG_TARGET_VENDOR").is_ok_and(|vendor| vendor == "apple");
-    for library in ["static=freshet", "utf8proc", if is_apple { "c++" } else { "stdc++" }, "m"] {
+    for library in [if is_apple { "c++" } else { "stdc++" }, "m"] {
         println!("cargo::rustc-link-lib={library}");
     }
 }
 
-/// CMake may have found utf8proc in a prefix that the linker does not search.
-fn search_beside_utf8proc(build: &Path) {
+/// CMake may have found it in a prefix that the linker does not search.
+fn link_utf8proc(build: &Path) {
     let cache = fs::read_to_string(build.join("CMakeCache.txt")).expect("CMake leaves its cache");
     let library = cache.lines().find_map(|line| line.strip_prefix("UTF8PROC_LIBRARY:FILEPATH="));
     if let Some(folder) = library.and_then(|library| Path::new(library).parent()) {
         println!("cargo::rustc-link-search=native={}", folder.display());
     }
+    println!("cargo::rustc-link-lib=utf8proc");
 }

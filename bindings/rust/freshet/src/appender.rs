@@ -3,7 +3,7 @@ use std::ptr;
 
 use freshet_sys as sys;
 
-use crate::ffi::{c_name, call, refuse_in_callback};
+use crate::ffi::{c_name, call};
 use crate::{Connection, Params, Result, Value};
 
 /// Gathers rows for one table, and commits them when flushed. **Dropping it discards unflushed rows.**
@@ -48,7 +48,6 @@ impl Appender<'_> {
     /// is dropped, and the rows before it stay.
     #[inline]
     pub fn append_row(&mut self, row: impl Params) -> Result<()> {
-        refuse_in_callback()?;
         row.for_each(
             #[inline(always)]
             |value| self.append(&value),
@@ -61,6 +60,12 @@ impl Appender<'_> {
     pub fn flush(&mut self) -> Result<()> {
         // SAFETY: the appender is open.
         unsafe { call(|error| sys::freshet_appender_flush(self.raw, error)) }.map(drop)
+    }
+
+    /// Drops the rows that have not been flushed, as after a flush that would only fail again.
+    pub fn discard(&mut self) {
+        // SAFETY: the appender is open.
+        unsafe { sys::freshet_appender_discard(self.raw) }
     }
 
     // Inlined, the match folds away for each member of a tuple.

@@ -1,10 +1,11 @@
 use std::ffi::CStr;
 use std::path::Path;
-use std::ptr;
 use std::time::Duration;
+use std::{mem, ptr};
 
 use freshet_sys as sys;
 
+use crate::clock::Clock;
 use crate::ffi::{c_path, call, name_or_null};
 use crate::{Connection, Result, Timestamp};
 
@@ -34,6 +35,7 @@ pub struct OpenOptions {
     background_tick: bool,
     must_exist: bool,
     manual_clock: Option<Timestamp>,
+    clock: Option<Clock>,
     memory_limit: u64,
     sync: SyncMode,
     checkpoint_bytes: u64,
@@ -63,6 +65,12 @@ impl OpenOptions {
     /// Starts the clock at `now`, from where only `SET clock` moves it.
     pub fn manual_clock(self, now: Timestamp) -> Self {
         Self { manual_clock: Some(now), ..self }
+    }
+
+    /// Takes the time from `now` in place of the system, unless the clock is manual. Any thread that uses the
+    /// database may call it. It must not use a database, and a panic in it aborts the process.
+    pub fn clock(self, now: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
+        Self { clock: Some(Clock::new(now)), ..self }
     }
 
     /// The most bytes that data, view state and running queries may take; 0 for no limit.
@@ -100,7 +108,7 @@ impl OpenOptions {
             SyncMode::Off => (sys::FRESHET_SYNC_OFF, 0),
         };
         let flag = |is_set, flag| if is_set { flag } else { 0 };
-        let options = sys::freshet_options {
+        let mut options = sys::freshet_options {
             size: size_of::<sys::freshet_options>() as u32,
             flags: flag(self.allow_files, sys::FRESHET_OPEN_ALLOW_FILES)
                 | flag(self.manual_clock.is_some(), sys::FRESHET_OPEN_MANUAL_CLOCK)
@@ -114,9 +122,12 @@ impl OpenOptions {
             checkpoint_bytes: self.checkpoint_bytes,
             ..Default::default()
         };
+        let clock = self.clock.as_ref().map(|clock| clock.lend_to(&mut options));
         let mut raw = ptr::null_mut();
-        // SAFETY: the options and their path outlive the call.
+        // SAFETY: the options and their path outlive the call, and the clock lives until it is disposed of.
         unsafe { call(|error| sys::freshet_open(&options, &mut raw, error)) }?;
+        // It is the engine's from here on.
+        mem::forget(clock);
         Ok(Database { raw })
     }
 }

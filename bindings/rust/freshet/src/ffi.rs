@@ -1,34 +1,12 @@
-//! The conventions of the C ABI: statuses, texts and callbacks.
+//! The conventions of the C ABI: statuses and texts.
 
-use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
-use std::{ptr, thread};
+use std::ptr;
 
 use freshet_sys as sys;
 
 use crate::{Error, ErrorCode, Result};
-
-thread_local! {
-    static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Runs a program's code on behalf of the engine: it can neither unwind into the engine nor call it.
-pub(crate) fn callback<T>(body: impl FnOnce() -> T) -> thread::Result<T> {
-    IN_CALLBACK.set(true);
-    let outcome = catch_unwind(AssertUnwindSafe(body));
-    IN_CALLBACK.set(false);
-    outcome
-}
-
-#[inline]
-pub(crate) fn refuse_in_callback() -> Result<()> {
-    if IN_CALLBACK.get() {
-        return Err(Error::new(ErrorCode::Misuse, "the reader of an import must not use a database"));
-    }
-    Ok(())
-}
 
 /// Calls a function of the engine that takes `error`, and gives any status that is not a failure.
 ///
@@ -38,7 +16,6 @@ pub(crate) fn refuse_in_callback() -> Result<()> {
 pub(crate) unsafe fn call(
     function: impl FnOnce(*mut *mut sys::freshet_error) -> sys::freshet_status,
 ) -> Result<sys::freshet_status> {
-    refuse_in_callback()?;
     let mut error = ptr::null_mut();
     match function(&mut error) {
         status @ (sys::FRESHET_OK | sys::FRESHET_ROW | sys::FRESHET_DONE) => Ok(status),

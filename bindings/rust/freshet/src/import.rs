@@ -1,11 +1,12 @@
 use std::any::Any;
 use std::ffi::{c_char, c_void};
 use std::io::{self, Read};
-use std::{panic, slice};
+use std::panic::{self, AssertUnwindSafe};
+use std::slice;
 
 use freshet_sys as sys;
 
-use crate::ffi::{c_name, call, callback, name_or_null};
+use crate::ffi::{c_name, call, name_or_null};
 use crate::{Connection, Result};
 
 /// A format of text to import.
@@ -47,14 +48,15 @@ unsafe extern "C" fn read_input(context: *mut c_void, buffer: *mut c_char, capac
         buffer.write_bytes(0, capacity);
         (&mut *context.cast::<Input<'_>>(), slice::from_raw_parts_mut(buffer.cast(), capacity))
     };
-    let outcome = callback(|| {
+    // A panic must not unwind through the engine.
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
         loop {
             match input.reader.read(buffer) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 outcome => break outcome,
             }
         }
-    });
+    }));
     match outcome {
         Ok(Ok(count)) if count <= capacity => return count as isize,
         Ok(Ok(_)) => input.error = Some(io::Error::other("the reader claims more bytes than fit")),
@@ -69,7 +71,7 @@ impl Connection {
     ///
     /// An error of the reader's is the `source` of the one returned. If the reader panics, the import is
     /// undone and the panic then goes on. The reader must not use a database: a call that can fail gives
-    /// [`ErrorCode::Misuse`](crate::ErrorCode::Misuse), and a handle that it drops stays open.
+    /// [`ErrorCode::Misuse`](crate::ErrorCode::Misuse), and a handle that it drops closes after the import.
     pub fn import(&mut self, table: &str, mut reader: impl Read, options: ImportOptions<'_>) -> Result<u64> {
         let (table, name) = (c_name(table)?, options.name.map(c_name).transpose()?);
         let mut input = Input { reader: &mut reader, error: None, panic: None };

@@ -24,6 +24,7 @@
 mod appender;
 #[cfg(feature = "arrow")]
 mod arrow;
+mod clock;
 mod column;
 mod connection;
 mod database;

@@ -3,7 +3,7 @@ use std::ptr;
 
 use freshet_sys as sys;
 
-use crate::ffi::{call, refuse_in_callback};
+use crate::ffi::{call, copy_text};
 use crate::{Connection, Error, ErrorCode, Params, Result, Row, Rows, Value};
 
 /// A parsed statement. Names are looked up each time that it runs.
@@ -97,7 +97,6 @@ impl Statement<'_> {
     }
 
     pub(crate) fn bind_all(&mut self, params: impl Params) -> Result<()> {
-        refuse_in_callback()?;
         let (wanted, mut given, mut outcome) = (self.parameter_count(), 0, Ok(()));
         params.for_each(|value| {
             given += 1;
@@ -118,7 +117,10 @@ impl Statement<'_> {
         let status = unsafe {
             match value {
                 Value::Null => sys::freshet_bind_null(raw, index),
-                Value::Default => sys::FRESHET_MISUSE,
+                Value::Default => {
+                    let message = format!("parameter ${index}: only an appender takes Value::Default");
+                    return Err(Error::new(ErrorCode::Misuse, message));
+                }
                 Value::Boolean(value) => sys::freshet_bind_boolean(raw, index, (*value).into()),
                 Value::Integer(value) => sys::freshet_bind_int64(raw, index, *value),
                 Value::Unsigned(value) => sys::freshet_bind_uint64(raw, index, *value),
@@ -138,7 +140,8 @@ impl Statement<'_> {
         if status == sys::FRESHET_OK {
             return Ok(());
         }
-        Err(Error::new(ErrorCode::from_status(status), format!("parameter {index} cannot be {value:?}")))
+        // SAFETY: the statement is open, and the text is copied before the next bind.
+        Err(Error::new(ErrorCode::from_status(status), unsafe { copy_text(sys::freshet_bind_message(raw)) }))
     }
 }
 

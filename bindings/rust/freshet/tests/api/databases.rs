@@ -1,3 +1,6 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
 use freshet::{Database, ErrorCode, OpenOptions, Result, Timestamp};
 
 use crate::support::Scratch;
@@ -54,5 +57,20 @@ fn threads_share_a_database() -> Result<()> {
         }
     });
     assert_eq!(column::<i32>(&database.connect()?, "SELECT x FROM t ORDER BY x"), [1, 2, 3, 4]);
+    Ok(())
+}
+
+#[test]
+fn a_clock_lives_as_long_as_its_database() -> Result<()> {
+    let (scratch, time) = (Scratch::new(), Arc::new(AtomicI64::new(5)));
+    let read = time.clone();
+    let options = OpenOptions::new().clock(move || Timestamp(read.load(Ordering::Relaxed)));
+    let connection = options.open(scratch.0.join("database"))?.connect()?;
+    assert_eq!(failure(options.open(scratch.0.join("database"))), ErrorCode::Busy);
+    drop(options);
+    time.store(7, Ordering::Relaxed);
+    assert_eq!(column::<Timestamp>(&connection, "SELECT now()"), [Timestamp(7)]);
+    drop(connection);
+    assert_eq!(Arc::strong_count(&time), 1);
     Ok(())
 }

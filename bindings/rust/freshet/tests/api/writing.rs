@@ -6,6 +6,7 @@ use freshet::{
     Database, ErrorCode, Format, ImportOptions, LogEvent, Record, Result, Timestamp, Value, params,
 };
 
+use crate::support::Scratch;
 use crate::{column, connect, failure};
 
 /// Gives a header and a row, and then whatever `last` does.
@@ -29,6 +30,9 @@ fn an_appender_keeps_only_good_rows_that_were_flushed() -> Result<()> {
     assert!(appender.append_row([3]).is_err());
     assert!(appender.append_row([4, 4, 4]).is_err());
     appender.append_row([5, 6])?;
+    appender.flush()?;
+    appender.append_row([6, 7])?;
+    appender.discard();
     appender.flush()?;
     appender.append_row([7, 8])?;
     drop(appender);
@@ -75,6 +79,18 @@ fn a_reader_cannot_call_back_in() -> Result<()> {
     assert_eq!(connection.import("t", reader, ImportOptions::default())?, 1);
     assert_eq!(refusal, Some(ErrorCode::Misuse));
     Ok(())
+}
+
+#[test]
+fn what_a_reader_drops_closes_after_the_import() -> Result<()> {
+    let scratch = Scratch::new();
+    let mut other = Some(Database::open(scratch.0.join("other"))?.connect()?);
+    let reader = csv_then(|| {
+        other = None;
+        Ok(0)
+    });
+    connect("CREATE TABLE t (x INT)").import("t", reader, ImportOptions::default())?;
+    Database::open(scratch.0.join("other")).map(drop)
 }
 
 #[test]
