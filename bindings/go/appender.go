@@ -27,7 +27,7 @@ func NewAppender[H Handle](ctx context.Context, handle H, table string) (*Append
 	a.borrowed, _ = any(handle).(*sql.Conn)
 	err := withConn(ctx, handle, func(c *conn) (err error) {
 		if a.conn = c; a.borrowed == nil {
-			if a.conn, err = c.connector.connect(); err != nil {
+			if a.conn, err = c.connector.connect(c.principal); err != nil {
 				return err
 			}
 		}

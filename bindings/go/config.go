@@ -15,7 +15,10 @@ const (
 	SyncFull     Sync = iota // before each returns
 	SyncInterval             // by the first commit or tick after Config.SyncInterval
 	SyncOff                  // at checkpoints, and when a live view flushes
+	SyncShared               // before each returns, but concurrent writers share a sync
 )
+
+var syncNames = map[string]Sync{"full": SyncFull, "interval": SyncInterval, "off": SyncOff, "shared": SyncShared}
 
 // Config describes a database to open. The zero value is one in memory.
 type Config struct {
@@ -80,8 +83,8 @@ func (c *Config) set(name, value string) (err error) {
 		c.CheckpointBytes, err = strconv.ParseUint(value, 10, 64)
 	case "sync":
 		var known bool
-		if c.Sync, known = map[string]Sync{"full": SyncFull, "interval": SyncInterval, "off": SyncOff}[value]; !known {
-			err = errors.New("it must be full, interval or off")
+		if c.Sync, known = syncNames[value]; !known {
+			err = errors.New("it must be full, shared, interval or off")
 		}
 	case "sync_interval":
 		c.SyncInterval, err = time.ParseDuration(value)

@@ -50,6 +50,8 @@ type child interface{ free() }
 type conn struct {
 	connector     *Connector
 	ownsConnector bool
+	// principal is nil for admin.
+	principal *Principal
 
 	mutex sync.Mutex
 	// handle is nil once closed.

@@ -31,7 +31,7 @@ func (d sqlDriver) Open(dsn string) (driver.Conn, error) {
 		return nil, err
 	}
 	connector := opened.(*Connector)
-	c, err := connector.connect()
+	c, err := connector.connect(nil)
 	if err != nil {
 		connector.Close()
 		return nil, err
@@ -120,26 +120,28 @@ func (*Connector) Driver() driver.Driver { return sqlDriver{} }
 
 // Connect implements [driver.Connector].
 func (d *Connector) Connect(context.Context) (driver.Conn, error) {
-	c, err := d.connect()
+	return asDriverConn(d.connect(nil))
+}
+
+// asDriverConn keeps a nil pointer out of the interface.
+func asDriverConn(c *conn, err error) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-func (d *Connector) connect() (*conn, error) {
+func (d *Connector) connect(principal *Principal) (*conn, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.conns == nil {
 		return nil, ErrClosed
 	}
-	var handle *C.freshet_connection
-	var failure *C.freshet_error
-	status := C.freshet_connect(d.handle, &handle, &failure)
-	if err := takeError(status, failure); err != nil {
+	handle, err := openConnection(d.handle, principal)
+	if err != nil {
 		return nil, err
 	}
-	c := &conn{connector: d, handle: handle, children: map[child]struct{}{}}
+	c := &conn{connector: d, principal: principal, handle: handle, children: map[child]struct{}{}}
 	d.conns[c] = struct{}{}
 	return c, nil
 }

@@ -31,6 +31,7 @@ const (
 	CodeMisuse      Code = C.FRESHET_MISUSE
 	CodeCorrupt     Code = C.FRESHET_CORRUPT // a stored file is damaged
 	CodeBusy        Code = C.FRESHET_BUSY    // the database is open elsewhere, or a transaction is in the way
+	CodeDenied      Code = C.FRESHET_DENIED  // a permission is lacking, or a password is wrong
 )
 
 // Error is a failure that the engine or this package reports. Find it with [errors.As].

@@ -32,7 +32,7 @@ func Backup[H Handle](ctx context.Context, handle H, directory string) error {
 	if lent.err != nil {
 		return lent.err
 	}
-	return callOn(ctx, handle, func(c *conn) error {
+	return asAdmin(ctx, handle, "back it up", func(c *conn) error {
 		var failure *C.freshet_error
 		status := C.freshet_backup(c.connector.handle, path, nil, &failure)
 		return takeError(status, failure)
@@ -42,7 +42,7 @@ func Backup[H Handle](ctx context.Context, handle H, directory string) error {
 // Check verifies every stored checksum, and every view against its query. The context cannot stop it once
 // it has begun.
 func Check[H Handle](ctx context.Context, handle H) error {
-	return callOn(ctx, handle, func(c *conn) error {
+	return asAdmin(ctx, handle, "check it", func(c *conn) error {
 		var failure *C.freshet_error
 		status := C.freshet_check(c.connector.handle, &failure)
 		return takeError(status, failure)

@@ -4,7 +4,7 @@ import { buffersIn } from './column_data.js';
 import type { Files } from './directory.js';
 import { type AppendInput, encode } from './encode.js';
 import { FreshetError } from './errors.js';
-import type { AppendOptions, ImportOptions, IngestOptions, QueryOptions, SubscribeOptions } from './options.js';
+import type { AppendOptions, ImportOptions, IngestOptions, Principal, QueryOptions, SubscribeOptions } from './options.js';
 import { toParameters } from './parameters.js';
 import { nextFrame, reportStray } from './platform.js';
 import { QueryResult } from './result.js';
@@ -120,6 +120,19 @@ export class Database {
     };
     follow().catch((error: Error) => controller.signal.aborted || (options.onError ?? reportStray)(error));
     return stop;
+  }
+
+  /**
+   * Later calls act for the principal, on a new connection, and fail with 'DENIED' where it lacks a permission. They act
+   * for 'admin' at first. Open subscriptions keep their own principal. It asks for no password: authenticate() does.
+   */
+  connectAs(principal: Principal): Promise<void> {
+    return this.#client.call('connectAs', [principal]);
+  }
+
+  /** Fails with 'DENIED' unless the user exists, is enabled and has this password. It takes some milliseconds by design. */
+  authenticate(user: string, password: string): Promise<void> {
+    return this.#client.call('authenticate', [user, password]);
   }
 
   /** Checks a script's syntax without running it, and gives its statements. */

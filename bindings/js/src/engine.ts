@@ -8,14 +8,15 @@ import { type TargetColumn, fitBatch } from './fitting.js';
 import { Instance } from './instance.js';
 import { openNodeDirectory } from './node_directory.js';
 import { openOpfsDirectory } from './opfs_directory.js';
-import type { EngineOptions, ImportOptions, IngestOptions } from './options.js';
+import { type EngineOptions, type ImportOptions, type IngestOptions, type Principal, SYNC_MODES } from './options.js';
 import type { Parameter } from './parameters.js';
 import { isNode } from './platform.js';
 import type { Acceleration, ResultData } from './result.js';
 import { utf8 } from './values.js';
 
 // From freshet.h.
-const [DONE, MANUAL_CLOCK, IMPORT_CREATE, IMPORT_SKIP_ERRORS] = [101, 2, 1, 2];
+const [DONE, MANUAL_CLOCK, IMPORT_CREATE, IMPORT_SKIP_ERRORS, PRINCIPAL_EXTERNAL] = [101, 2, 1, 2, 1];
+const PRINCIPAL_BYTES = 20;
 const EVENT_KINDS = [undefined, 'snapshot', 'change', 'expiry', 'reset', 'status', 'end'] as const;
 const LOG_EVENT = { text: 0, length: 4, source: 8, time: 16, bytes: 32 };
 
@@ -31,6 +32,12 @@ export interface EventData {
 }
 
 const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+
+// The ABI would take a zero byte for the end of a name.
+function checkedName(name: unknown): string {
+  if (typeof name !== 'string' || name.includes('\0')) throw new FreshetError('MISUSE', 'the name of a user or a group must be a string without zero bytes');
+  return name;
+}
 
 async function openDirectory({ path, restore }: EngineOptions): Promise<Directory | undefined> {
   if (path === undefined) {
@@ -82,7 +89,7 @@ export class Engine {
   private constructor(wasm: Instance, readonly directory: Directory | undefined, { now, sync = 'full', memoryLimit = 2 ** 31 }: EngineOptions) {
     this.#instance = wasm;
     if (directory) wasm.directories.set(OWN_DIRECTORY, directory);
-    const settings = [now ? MANUAL_CLOCK : 0, ['full', 'interval', 'off'].indexOf(sync), BigInt(Math.floor(memoryLimit)), BigInt(now?.getTime() ?? 0) * 1000n];
+    const settings = [now ? MANUAL_CLOCK : 0, SYNC_MODES.indexOf(sync), BigInt(Math.floor(memoryLimit)), BigInt(now?.getTime() ?? 0) * 1000n];
     this.#db = wasm.scoped(() => wasm.obtain('js_open', [directory ? OWN_DIRECTORY : 0, ...settings]));
     this.#connection = wasm.obtain('connect', [this.#db]);
   }
@@ -104,6 +111,33 @@ export class Engine {
   #forgetTargets(): void {
     for (const { appender } of this.#targets.values()) this.#wasm.call('appender_close', appender);
     this.#targets.clear();
+  }
+
+  #disconnect(): void {
+    this.#forgetTargets();
+    for (const { handle } of this.#statements.values()) this.#wasm.call('statement_close', handle);
+    this.#statements.clear();
+    this.#wasm.call('disconnect', this.#connection);
+  }
+
+  /** Takes a new connection in place of the old, unless that fails. */
+  connectAs(principal: Principal): void {
+    if (this.isInTransaction) throw new FreshetError('MISUSE', 'a transaction is open', 'COMMIT or ROLLBACK first');
+    const [flags, name, groups] = typeof principal === 'string' ? [0, principal, []] : [PRINCIPAL_EXTERNAL, principal?.name, principal?.groups];
+    if (!Array.isArray(groups)) throw new FreshetError('MISUSE', 'a principal is a name, or { name, groups }');
+    const connection = this.#scoped((wasm) => {
+      const words = (values: number[]): number => wasm.copy(new Uint8Array(Uint32Array.from(values).buffer));
+      const copy = (text: unknown): number => wasm.copy(checkedName(text));
+      return wasm.obtain('connect_as', [this.#db, words([PRINCIPAL_BYTES, flags, copy(name), words(groups.map(copy)), groups.length])]);
+    });
+    this.#disconnect();
+    this.#connection = connection;
+  }
+
+  authenticate(user: string, password: string): void {
+    if (typeof password !== 'string') throw new FreshetError('MISUSE', 'a password must be a string');
+    const text = utf8.encode(password);
+    this.#scoped((wasm) => wasm.attempt('authenticate', [this.#db, wasm.copy(checkedName(user)), wasm.copy(text), text.length]));
   }
 
   get hasSubscriptions(): boolean {
@@ -369,10 +403,8 @@ export class Engine {
     const wasm = this.#instance;
     if (wasm === undefined) return;
     const losesWrites = this.isInTransaction;
-    this.#forgetTargets();
     for (const handle of this.#open.keys()) this.release(handle);
-    for (const { handle } of this.#statements.values()) wasm.call('statement_close', handle);
-    wasm.call('disconnect', this.#connection);
+    this.#disconnect();
     wasm.call('close', this.#db);
     this.#instance = undefined;
     this.directory?.close();

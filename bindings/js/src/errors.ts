@@ -1,6 +1,6 @@
 const CODES = [
   'SYNTAX', 'INVALID', 'NOT_FOUND', 'EXISTS', 'DATA', 'OVERFLOW', 'CONSTRAINT', 'UNSUPPORTED', 'MEMORY', 'IO',
-  'INTERRUPTED', 'MISUSE', 'CORRUPT', 'BUSY',
+  'INTERRUPTED', 'MISUSE', 'CORRUPT', 'BUSY', 'DENIED',
 ] as const;
 
 export type ErrorCode = (typeof CODES)[number];

@@ -2,7 +2,7 @@ import { Client } from './client.js';
 import { Database } from './database.js';
 import { Engine } from './engine.js';
 import { FreshetError, fromErrorData, toErrorData } from './errors.js';
-import type { EngineOptions, OpenOptions } from './options.js';
+import { type EngineOptions, type OpenOptions, SYNC_MODES } from './options.js';
 import { isNode } from './platform.js';
 import { SyncDatabase } from './sync_database.js';
 
@@ -11,7 +11,7 @@ export type { Columns } from './decode.js';
 export type { Files } from './directory.js';
 export type { AppendInput, ColumnInput, DictionaryColumn } from './encode.js';
 export type { ErrorCode, Position } from './errors.js';
-export type { AppendOptions, ImportOptions, IngestOptions, OpenOptions, QueryOptions, SubscribeOptions } from './options.js';
+export type { AppendOptions, ImportOptions, IngestOptions, OpenOptions, Principal, QueryOptions, SubscribeOptions } from './options.js';
 export type { Acceleration, QueryResult } from './result.js';
 export type { TextSource } from './text_source.js';
 export { type Interval, PreciseDate, type Row, type Value } from './values.js';
@@ -26,7 +26,7 @@ function check(options: OpenOptions): void {
   require(path !== ':memory:', 'for a database in memory, give no path');
   require(mode === undefined || ['inline', 'sync'].includes(mode) || (mode === 'worker' && !isNode), `the mode must be ${isNode ? '' : "'worker', "}'inline' or 'sync'`);
   require(Number.isFinite(memoryLimit) && memoryLimit > 0, 'memoryLimit must be a number of bytes');
-  require(['full', 'interval', 'off'].includes(sync), "sync must be 'full', 'interval' or 'off'");
+  require(SYNC_MODES.includes(sync), "sync must be 'full', 'shared', 'interval' or 'off'");
   require(now instanceof Date && !Number.isNaN(now.getTime()), 'now must be a Date');
 }
 

@@ -1,6 +1,9 @@
 import type { Files } from './directory.js';
 import type { Assets } from './platform.js';
 
+/** In the order of freshet.h. */
+export const SYNC_MODES = ['full', 'interval', 'off', 'shared'] as const;
+
 export interface OpenOptions {
   /** 'opfs://name' in a browser, or a directory in Node. Without one, the database is in memory. */
   path?: string;
@@ -11,8 +14,8 @@ export interface OpenOptions {
   mode?: 'worker' | 'inline' | 'sync';
   /** The most bytes that data, views and queries may take; 2 GiB by default. */
   memoryLimit?: number;
-  /** When commits are flushed: 'full', the default, before each is acknowledged. */
-  sync?: 'full' | 'interval' | 'off';
+  /** When commits are flushed: 'full', the default, before each is acknowledged. With one writer, so does 'shared'. */
+  sync?: (typeof SYNC_MODES)[number];
   /** Starts a manual clock, which `SET clock` moves. */
   now?: Date;
   /** A backup to start from. The path must hold no database yet. */
@@ -25,6 +28,12 @@ export interface OpenOptions {
 
 /** What the engine's thread gets of them. */
 export type EngineOptions = Pick<OpenOptions, 'path' | 'memoryLimit' | 'sync' | 'now' | 'restore'> & { assets: Assets };
+
+/**
+ * Whom calls act for: the name of a user or a service account of the database, or someone without an account whom the
+ * program has authenticated, and who has the permissions of these groups.
+ */
+export type Principal = string | { name: string; groups: readonly string[] };
 
 export interface QueryOptions {
   /** Ends a query between two slices of its work, and a script between two statements. A write can only be kept from starting. */

@@ -2,13 +2,13 @@
 import { type ColumnData, buffersIn } from './column_data.js';
 import { Engine, type EventData } from './engine.js';
 import { type ErrorData, FreshetError, closedError, toErrorData } from './errors.js';
-import type { EngineOptions, ImportOptions, IngestOptions } from './options.js';
+import type { EngineOptions, ImportOptions, IngestOptions, Principal } from './options.js';
 import type { Parameter } from './parameters.js';
 import { nextTask } from './platform.js';
 import type { ResultData } from './result.js';
 import { SLICE_ROWS, Ticker } from './ticker.js';
 
-export type Calls = Pick<Service, 'open' | 'exec' | 'run' | 'append' | 'import' | 'ingest' | 'split' | 'subscribe' | 'unsubscribe' | 'memory' | 'backup' | 'close'>;
+export type Calls = Pick<Service, 'open' | 'exec' | 'run' | 'append' | 'import' | 'ingest' | 'split' | 'subscribe' | 'unsubscribe' | 'connectAs' | 'authenticate' | 'memory' | 'backup' | 'close'>;
 
 /** A poll is answered once its subscription, which is named by the id of its first poll, has events. */
 export type Request = { id: number; call: keyof Calls; args: unknown[] } | { id: number; poll: number } | { abort: number };
@@ -138,6 +138,8 @@ export class Service {
   import = (table: string, chunks: Uint8Array[], options: ImportOptions): number => this.#engine.import(table, chunks, options);
   ingest = (lines: string[], options: IngestOptions): void => this.#engine.ingest(lines, options);
   split = (sql: string): ReturnType<Engine['split']> => this.#engine.split(sql);
+  connectAs = (principal: Principal): void => this.#engine.connectAs(principal);
+  authenticate = (user: string, password: string): void => this.#engine.authenticate(user, password);
   memory = (): ReturnType<Engine['memory']> => this.#engine.memory();
   backup = (): ReturnType<Engine['backup']> => this.#engine.backup();
 

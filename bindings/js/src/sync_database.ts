@@ -3,7 +3,7 @@ import { eventLines } from './database.js';
 import type { Files } from './directory.js';
 import { type AppendInput, encode } from './encode.js';
 import { type Engine, finish } from './engine.js';
-import type { ImportOptions, IngestOptions, SubscribeOptions } from './options.js';
+import type { ImportOptions, IngestOptions, Principal, SubscribeOptions } from './options.js';
 import { toParameters } from './parameters.js';
 import { nextFrame, reportStray } from './platform.js';
 import { QueryResult } from './result.js';
@@ -123,6 +123,14 @@ export class SyncDatabase {
     this.#ticker.afterWrite();
     this.#publish();
     return stop;
+  }
+
+  connectAs(principal: Principal): void {
+    this.#engine.connectAs(principal);
+  }
+
+  authenticate(user: string, password: string): void {
+    this.#engine.authenticate(user, password);
   }
 
   memory(): { used: number; reserved: number } {

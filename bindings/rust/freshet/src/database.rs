@@ -11,10 +11,13 @@ use crate::{Connection, Result, Timestamp};
 
 /// When commits are made safe from a power cut. One that is lost is lost whole, with all that follow it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SyncMode {
     /// Before each returns.
     #[default]
     Full,
+    /// Before each returns, but concurrent writers share a sync. Readers may see a commit just before that.
+    Shared,
     /// By the first commit or tick after this long.
     Interval(Duration),
     /// At checkpoints, and when a live view flushes.
@@ -101,6 +104,7 @@ impl OpenOptions {
     fn open_at(&self, path: Option<&CStr>) -> Result<Database> {
         let (sync, sync_interval_ms) = match self.sync {
             SyncMode::Full => (sys::FRESHET_SYNC_FULL, 0),
+            SyncMode::Shared => (sys::FRESHET_SYNC_SHARED, 0),
             // To the engine, 0 means a second.
             SyncMode::Interval(interval) => {
                 (sys::FRESHET_SYNC_INTERVAL, interval.as_millis().clamp(1, u32::MAX.into()) as u32)
@@ -144,7 +148,7 @@ impl OpenOptions {
 /// ```
 #[derive(Debug)]
 pub struct Database {
-    raw: *mut sys::freshet_db,
+    pub(crate) raw: *mut sys::freshet_db,
 }
 
 // SAFETY: no handle is bound to a thread.
@@ -163,7 +167,7 @@ impl Database {
         OpenOptions::new().open_in_memory()
     }
 
-    /// Opens a connection, which keeps the database open.
+    /// Opens a connection for the user `admin`. It keeps the database open.
     pub fn connect(&self) -> Result<Connection> {
         let mut raw = ptr::null_mut();
         // SAFETY: the database is open, and the new connection has no other owner.

@@ -39,6 +39,8 @@ pub enum ErrorCode {
     Corrupt,
     /// The database is open elsewhere, or another transaction is in the way.
     Busy,
+    /// A permission is lacking, or a password is wrong.
+    Denied,
     /// The Rust type does not read the value's type.
     WrongType,
     /// The value is NULL, and the Rust type is no `Option`.
@@ -66,6 +68,7 @@ impl ErrorCode {
             sys::FRESHET_MISUSE => Self::Misuse,
             sys::FRESHET_CORRUPT => Self::Corrupt,
             sys::FRESHET_BUSY => Self::Busy,
+            sys::FRESHET_DENIED => Self::Denied,
             _ => Self::Unknown,
         }
     }

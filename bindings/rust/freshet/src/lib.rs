@@ -21,6 +21,7 @@
 
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 
+mod access;
 mod appender;
 #[cfg(feature = "arrow")]
 mod arrow;
@@ -45,6 +46,7 @@ mod topic;
 mod transaction;
 mod value;
 
+pub use access::Principal;
 pub use appender::Appender;
 #[cfg(feature = "arrow")]
 pub use arrow::Batches;

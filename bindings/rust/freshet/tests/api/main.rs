@@ -1,5 +1,6 @@
 //! The safe crate as a program uses it.
 
+mod access;
 #[cfg(feature = "arrow")]
 mod arrow;
 mod databases;
