@@ -7,8 +7,8 @@ CORE_PACKAGES=(cmake:cmake ninja:ninja-build ccache:ccache tzdata libexpected-de
 BUILD_PACKAGES=("${CORE_PACKAGES[@]}" c++:g++ libutf8proc-dev libcli11-dev libedit-dev libcpp-httplib-dev
   libssl-dev zlib1g-dev librdkafka-dev pkg-config:pkg-config)
 TEST_PACKAGES=(python3:python3 openssl:openssl curl:curl doctest-dev libcmocka-dev libsqlite3-dev)
-FUZZ_PACKAGES=(clang-19:clang-19 libclang-rt-19-dev)
-LINT_PACKAGES=("${FUZZ_PACKAGES[@]}" clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19
+SANITIZER_PACKAGES=(clang-19:clang-19 libclang-rt-19-dev)
+LINT_PACKAGES=("${SANITIZER_PACKAGES[@]}" clang-format-19:clang-format-19 clang-tidy-22:clang-tidy-22
   shellcheck:shellcheck flake8:flake8)
 EMSCRIPTEN_VERSION=3.1.58
 # The versions that tests/interop is known to agree with.
