@@ -32,6 +32,11 @@ freshet_status report(const Status& status, freshet_error** out);
 // For a call that has a NULL among `what`, or that comes from a callback.
 freshet_status report_misuse(std::string_view what, freshet_error** out);
 
+inline freshet_type type_in_abi(const Type& type) {
+  if (type.is_dynamic()) return FRESHET_TYPE_DYNAMIC;
+  return type.is_uint64() ? FRESHET_TYPE_UINT64 : static_cast<freshet_type>(type.id());
+}
+
 inline std::string_view text_of(const char* text, size_t length) {
   if (text == nullptr) return {};
   return length == FRESHET_TERMINATED ? std::string_view(text) : std::string_view(text, length);

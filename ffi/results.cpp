@@ -10,6 +10,7 @@ using freshet::is_unusable;
 using freshet::Layout;
 using freshet::report;
 using freshet::report_misuse;
+using freshet::type_in_abi;
 using freshet::TypeId;
 using freshet::Vector;
 
@@ -19,11 +20,6 @@ static_assert(static_cast<int>(TypeId::kState) == FRESHET_TYPE_STATE &&
 
 const freshet::Field* field_of(const freshet_result* result, size_t column) {
   return column < freshet_result_column_count(result) ? &result->execution->fields[column] : nullptr;
-}
-
-freshet_type type_in_abi(const freshet::Type& type) {
-  if (type.is_dynamic()) return FRESHET_TYPE_DYNAMIC;
-  return type.is_uint64() ? FRESHET_TYPE_UINT64 : static_cast<freshet_type>(type.id());
 }
 
 // The column of the current row; null if there is no such value, or it is NULL.

@@ -10,6 +10,10 @@ namespace {
 // The handle is the appender itself.
 Appender* inner(freshet_appender* handle) { return reinterpret_cast<Appender*>(handle); }
 
+const Field* appended_field(const freshet_appender* handle, size_t column) {
+  return handle == nullptr ? nullptr : reinterpret_cast<const Appender*>(handle)->column(column);
+}
+
 class CallbackInput final : public InputStream {
  public:
   explicit CallbackInput(const freshet_import_options& options) : options_(options) {}
@@ -78,6 +82,16 @@ freshet_status freshet_appender_open(freshet_connection* connection, const char*
 }
 
 void freshet_appender_close(freshet_appender* appender) { freshet::close_handle(inner(appender)); }
+
+const char* freshet_appender_column_name(const freshet_appender* appender, size_t column) {
+  const freshet::Field* field = freshet::appended_field(appender, column);
+  return field == nullptr ? nullptr : field->name.c_str();
+}
+
+freshet_type freshet_appender_column_type(const freshet_appender* appender, size_t column) {
+  const freshet::Field* field = freshet::appended_field(appender, column);
+  return field == nullptr ? FRESHET_TYPE_NULL : freshet::type_in_abi(field->type);
+}
 
 void freshet_append_null(freshet_appender* appender) {
   if (!is_unusable(appender)) inner(appender)->append_null();

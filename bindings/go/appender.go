@@ -6,6 +6,8 @@ import "C"
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"slices"
 )
 
 // Appender adds batches of rows to one table, with one call into C for each. A batch is one statement:
@@ -17,7 +19,8 @@ type Appender struct {
 	// borrowed is the caller's connection behind conn, or nil if conn is the appender's own.
 	borrowed *sql.Conn
 	// handle is nil after a failure, until the next batch.
-	handle *C.freshet_appender
+	handle     *C.freshet_appender
+	transposer transposer
 }
 
 // NewAppender opens an appender, which the caller closes. On a *sql.DB it has a connection of its own,
@@ -54,7 +57,7 @@ func (a *Appender) open() error {
 	var failure *C.freshet_error
 	status := C.freshet_appender_open(a.conn.handle, table, &handle, &failure)
 	if status == C.FRESHET_OK {
-		a.handle = handle
+		a.handle, a.transposer.table = handle, columnsOf(handle)
 		a.conn.children[a] = struct{}{}
 	}
 	return takeError(status, failure)
@@ -71,16 +74,32 @@ func (a *Appender) Append(ctx context.Context, batch *Batch) error {
 		return err
 	}
 	return a.send(ctx, func() error {
-		var accepted C.size_t
-		var failure *C.freshet_error
-		cells := (*C.bridge_cell)(addressOf(batch.cells))
-		status := C.bridge_append_rows(a.handle, cells, C.size_t(len(batch.cells)), batch.heapChars(), &accepted, &failure)
-		err := takeError(status, failure)
-		if err != nil && int(accepted) < batch.rows {
-			return &RowError{int(accepted), err}
+		if columns := a.transposer.transpose(batch); columns != nil {
+			// A refusal changes nothing, and the other way finds out which row it is for.
+			if err := a.writeColumns(columns); !mayBlameRow(err) {
+				return err
+			}
 		}
-		return err
+		return a.writeRows(batch)
 	})
+}
+
+func mayBlameRow(err error) bool {
+	var failure *Error
+	return errors.As(err, &failure) &&
+		slices.Contains([]Code{CodeData, CodeOverflow, CodeConstraint, CodeInvalid, CodeUnsupported}, failure.Code)
+}
+
+func (a *Appender) writeRows(batch *Batch) error {
+	var accepted C.size_t
+	var failure *C.freshet_error
+	cells := (*C.bridge_cell)(addressOf(batch.cells))
+	status := C.bridge_append_rows(a.handle, cells, C.size_t(len(batch.cells)), batch.heapChars(), &accepted, &failure)
+	err := takeError(status, failure)
+	if err != nil && int(accepted) < batch.rows {
+		return &RowError{int(accepted), err}
+	}
+	return err
 }
 
 // AppendColumns commits columns of equal length, which is the fastest way in. They match the table's by
@@ -89,6 +108,10 @@ func (a *Appender) AppendColumns(ctx context.Context, columns ...Column) error {
 	if err := checkColumns(columns); err != nil {
 		return err
 	}
+	return a.send(ctx, func() error { return a.writeColumns(columns) })
+}
+
+func (a *Appender) writeColumns(columns []Column) error {
 	var lent loan
 	defer lent.end()
 	described := make([]C.bridge_column, len(columns))
@@ -110,11 +133,9 @@ func (a *Appender) AppendColumns(ctx context.Context, columns ...Column) error {
 	if lent.err != nil {
 		return lent.err
 	}
-	return a.send(ctx, func() error {
-		var failure *C.freshet_error
-		status := C.bridge_append_columns(a.handle, &described[0], C.size_t(len(columns)), C.int64_t(columns[0].rows), &failure)
-		return takeError(status, failure)
-	})
+	var failure *C.freshet_error
+	status := C.bridge_append_columns(a.handle, &described[0], C.size_t(len(columns)), C.int64_t(columns[0].rows), &failure)
+	return takeError(status, failure)
 }
 
 func (a *Appender) send(ctx context.Context, write func() error) error {

@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"errors"
 	"math"
+	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -112,4 +114,73 @@ func TestAppenderOutlivesItsTable(t *testing.T) {
 	}
 	check(t, appender.AppendColumns(background, column))
 	equal(t, table(t, db, "SELECT * FROM t"), [][]any{{nil, int64(1)}})
+}
+
+// A large batch goes in as columns where it can. Statements are the reference for what it must store.
+func TestLargeBatchesStoreWhatInsertDoes(t *testing.T) {
+	const columns = "(i INT, a BOOLEAN, c UInt64, d DOUBLE, e SYMBOL, f BLOB, g TIMESTAMP_NS, h TIMESTAMP, m DECIMAL(9,2), z INT[], s TEXT)"
+	uniform := func(i int) []any {
+		moment := newYear.Add(time.Duration(i * 250))
+		row := []any{i, i%3 == 0, math.MaxUint64 - uint64(i), float64(i) / 4, strings.Repeat("é", i%7),
+			[]byte{byte(i)}, moment, moment, "1.25", nil, newYear}
+		row[1+i%(len(row)-1)] = nil
+		return row
+	}
+	for name, change := range map[string]func(row []any){
+		"uniform":             func([]any) {},
+		"mixed numbers":       func(row []any) { row[3] = 1 },
+		"a time out of nanos": func(row []any) { row[7] = newYear.AddDate(500, 0, 0) },
+		"mixed times as text": func(row []any) { row[10] = newYear.Add(1) },
+	} {
+		db := open(t, "", "CREATE TABLE t "+columns+"; CREATE TABLE want "+columns)
+		var batch freshet.Batch
+		for i := range 200 {
+			row := uniform(i)
+			if i == 150 {
+				change(row)
+			}
+			batch.Row(row...)
+			must(db.Exec("INSERT INTO want VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row...))
+		}
+		check(t, must(freshet.NewAppender(background, db, "t")).Append(background, &batch))
+		if !reflect.DeepEqual(table(t, db, "SELECT * FROM t ORDER BY i"), table(t, db, "SELECT * FROM want ORDER BY i")) {
+			t.Errorf("%s: the rows differ", name)
+		}
+	}
+}
+
+func TestLargeBatchNamesItsBadRow(t *testing.T) {
+	db := open(t, "", "CREATE TABLE t (m INT NOT NULL, n INT)")
+	appender := must(freshet.NewAppender(background, db, "t"))
+	// The last has as many values as good rows would.
+	for _, bad := range [][][]any{{{nil, 1}}, {{1, int64(1) << 40}}, {{1}, {1, 2, 3}}} {
+		var batch freshet.Batch
+		for i := range 200 {
+			batch.Row(i, i)
+		}
+		for _, row := range bad {
+			batch.Row(row...)
+		}
+		err := appender.Append(background, &batch)
+		if refused := new(freshet.RowError); !errors.As(err, &refused) || refused.Row != 200 {
+			t.Errorf("%v does not blame row 200", err)
+		}
+	}
+	equal(t, count(t, db), 0)
+}
+
+func TestTextsOfEveryShortLength(t *testing.T) {
+	db := open(t, "", "CREATE TABLE t (s TEXT)")
+	var texts []string
+	var want [][]any
+	for size := range 18 {
+		texts = append(texts, "abcdefghijklmnopq"[:size])
+		want = append(want, []any{texts[size]}, []any{texts[size]})
+	}
+	appender := must(freshet.NewAppender(background, db, "t"))
+	// The second time, the buffers have room.
+	for range 2 {
+		check(t, appender.AppendColumns(background, freshet.Texts("s", texts)))
+	}
+	equal(t, table(t, db, "SELECT s FROM t ORDER BY s"), want)
 }

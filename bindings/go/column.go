@@ -103,9 +103,17 @@ func variableWidth[T string | []byte](name, format string, values []T) Column {
 	return Column{name: name, format: format, rows: len(values), pack: func(into *packing) {
 		offsets, joined := slices.Grow(into.offsets[:0], len(values)+1)[:len(values)+1], into.joined[:0]
 		offsets[0] = 0
+		ends := offsets[1:]
 		for i, value := range values {
-			joined = append(joined, value...)
-			offsets[i+1] = int64(len(joined))
+			// Copies of a constant size need no call, which for a short name is most of the work.
+			if size, at := len(value), len(joined); size >= 4 && size <= 8 && at+8 <= cap(joined) {
+				joined = joined[:at+size]
+				copy(joined[at:at+4], value[:4])
+				copy(joined[at+size-4:][:4], value[size-4:][:4])
+			} else {
+				joined = append(joined, value...)
+			}
+			ends[i] = int64(len(joined))
 		}
 		into.offsets, into.joined = offsets, joined
 	}}

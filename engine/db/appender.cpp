@@ -11,6 +11,12 @@ std::vector<Type> staged_types(const Relation& table) {
   return types;
 }
 
+std::vector<Field> needed_columns(const Relation& table) {
+  std::vector<Field> fields = table.fields;
+  if (table.stream && table.stream->has_records()) fields.resize(table.stream->visible);
+  return fields;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Appender>> Appender::open(std::shared_ptr<Session> session, std::string_view table) {
@@ -25,6 +31,7 @@ Appender::Appender(std::shared_ptr<Session> session, const std::shared_ptr<Relat
     : session_(std::move(session)),
       runtime_(session_->database().memory()),
       writer_(*session_, runtime_, table),
+      columns_(needed_columns(*table)),
       staged_(runtime_.memory, staged_types(*table)),
       to_staged_(table->fields.size()),
       to_stored_(table->fields.size()),

@@ -13,6 +13,9 @@ class Appender {
 
   Appender(std::shared_ptr<Session> session, const std::shared_ptr<Relation>& table);
 
+  // Those that a row needs. Null past the last.
+  const Field* column(size_t index) const { return index < columns_.size() ? &columns_[index] : nullptr; }
+
   // Each gives the current row's next column. end_row() reports the first that failed.
   // `type` is the value's own, and T its layout.
   template <class T>
@@ -54,6 +57,7 @@ class Appender {
   std::shared_ptr<Session> session_;
   Runtime runtime_;
   TableWriter writer_;
+  std::vector<Field> columns_;
   // Symbols wait as text, because only the writer may add to a dictionary.
   Chunk staged_;
   size_t next_ = 0;

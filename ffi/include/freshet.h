@@ -520,6 +520,11 @@ FRESHET_API freshet_status freshet_appender_open(freshet_connection* connection,
 /* Drops any rows that were not flushed. */
 FRESHET_API void freshet_appender_close(freshet_appender* appender);
 
+/* The columns that a row needs, as they were when the appender opened. They count from 0. Past the last, the
+ * name is NULL; it lives as long as the appender. */
+FRESHET_API const char* freshet_appender_column_name(const freshet_appender* appender, size_t column);
+FRESHET_API freshet_type freshet_appender_column_type(const freshet_appender* appender, size_t column);
+
 /* Each gives the next column of the current row, converting as INSERT does. freshet_appender_end_row()
  * reports any failure. */
 FRESHET_API void freshet_append_null(freshet_appender* appender);

@@ -1,6 +1,8 @@
 /* Appending rows one value at a time. */
 #include "support.h"
 
+#include <strings.h>
+
 static freshet_status append_tick(Fixture* f, int64_t second, const char* sym, int64_t qty) {
   freshet_append_timestamp(f->appender, NEW_YEAR + (second * SECOND));
   freshet_append_text(f->appender, sym, FRESHET_TERMINATED);
@@ -218,6 +220,17 @@ static void discarding_drops_ended_and_unfinished_rows(void** state) {
   assert_string_equal(rows_for(f, "SELECT * FROM t"), "2,kept;");
 }
 
+static void an_appender_names_the_columns_that_a_row_needs(void** state) {
+  Fixture* f = *state;
+  execute(f, "CREATE STREAM s (k STRING KEY, x BIGINT) WITH (KAFKA_TOPIC = 'in', VALUE_FORMAT = 'JSON')");
+  open_appender(f, "s");
+  assert_int_equal(strcasecmp(freshet_appender_column_name(f->appender, 1), "x"), 0);
+  assert_int_equal(freshet_appender_column_type(f->appender, 1), FRESHET_TYPE_INT64);
+  assert_null(freshet_appender_column_name(f->appender, 2));
+  assert_int_equal(freshet_appender_column_type(f->appender, 2), FRESHET_TYPE_NULL);
+  assert_null(freshet_appender_column_name(NULL, 0));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       CASE(rows_reach_table_and_view_at_the_flush),
@@ -237,6 +250,7 @@ int main(void) {
       CASE(a_dropped_table_takes_no_rows),
       CASE(a_live_view_has_no_appender),
       CASE(discarding_drops_ended_and_unfinished_rows),
+      CASE(an_appender_names_the_columns_that_a_row_needs),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

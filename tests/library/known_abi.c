@@ -332,6 +332,8 @@ FUNCTION(void, freshet_subscription_close, (freshet_subscription*));
 FUNCTION(freshet_status, freshet_appender_open,
          (freshet_connection*, const char*, freshet_appender**, freshet_error**));
 FUNCTION(void, freshet_appender_close, (freshet_appender*));
+FUNCTION(const char*, freshet_appender_column_name, (const freshet_appender*, size_t));
+FUNCTION(freshet_type, freshet_appender_column_type, (const freshet_appender*, size_t));
 FUNCTION(void, freshet_append_null, (freshet_appender*));
 FUNCTION(void, freshet_append_default, (freshet_appender*));
 FUNCTION(void, freshet_append_boolean, (freshet_appender*, int));

@@ -185,6 +185,8 @@ unsafe extern "C" {
         error: *mut *mut freshet_error,
     ) -> freshet_status;
     pub fn freshet_appender_close(appender: *mut freshet_appender);
+    pub fn freshet_appender_column_name(appender: *const freshet_appender, column: usize) -> *const c_char;
+    pub fn freshet_appender_column_type(appender: *const freshet_appender, column: usize) -> freshet_type;
     pub fn freshet_append_null(appender: *mut freshet_appender);
     pub fn freshet_append_default(appender: *mut freshet_appender);
     pub fn freshet_append_boolean(appender: *mut freshet_appender, value: c_int);
