@@ -81,10 +81,14 @@ func Bools(name string, values []bool) Column {
 }
 
 // Texts makes a column of UTF-8, which refers to the slice until it is appended.
-func Texts(name string, values []string) Column { return variableWidth(name, "U", values) }
+func Texts(name string, values []string) Column {
+	return Column{name: name, format: "U", rows: len(values), pack: func(into *packing) { into.packTexts(values) }}
+}
 
 // Blobs is Texts for bytes. A nil slice is empty: use WithNulls for NULL.
-func Blobs(name string, values [][]byte) Column { return variableWidth(name, "Z", values) }
+func Blobs(name string, values [][]byte) Column {
+	return Column{name: name, format: "Z", rows: len(values), pack: func(into *packing) { into.packBlobs(values) }}
+}
 
 // WithNulls returns the column with NULL in each row for which isNull is true.
 func (c Column) WithNulls(isNull []bool) Column {
@@ -99,30 +103,46 @@ func fixedWidth[T Number](name, format string, values []T) Column {
 	return Column{name: name, format: format, rows: len(values), values: addressOf(values)}
 }
 
-func variableWidth[T string | []byte](name, format string, values []T) Column {
-	return Column{name: name, format: format, rows: len(values), pack: func(into *packing) {
-		offsets, joined := slices.Grow(into.offsets[:0], len(values)+1)[:len(values)+1], into.joined[:0]
-		offsets[0] = 0
-		ends := offsets[1:]
-		for i, value := range values {
-			// Copies of a constant size need no call, which for a short name is most of the work.
-			if size, at := len(value), len(joined); size >= 4 && size <= 8 && at+8 <= cap(joined) {
-				joined = joined[:at+size]
-				copy(joined[at:at+4], value[:4])
-				copy(joined[at+size-4:][:4], value[size-4:][:4])
-			} else {
-				joined = append(joined, value...)
-			}
-			ends[i] = int64(len(joined))
-		}
-		into.offsets, into.joined = offsets, joined
-	}}
-}
-
 // packing is the buffers of a column of variable width.
 type packing struct {
 	offsets []int64
 	joined  []byte
+}
+
+// start empties the buffers, and returns where the end of each value goes.
+func (p *packing) start(rows int) (ends []int64) {
+	p.offsets, p.joined = slices.Grow(p.offsets[:0], rows+1)[:rows+1], p.joined[:0]
+	p.offsets[0] = 0
+	return p.offsets[1:]
+}
+
+func (p *packing) packBlobs(values [][]byte) {
+	ends := p.start(len(values))
+	for i, value := range values {
+		p.joined = append(p.joined, value...)
+		ends[i] = int64(len(p.joined))
+	}
+}
+
+func (p *packing) packTexts(values []string) {
+	ends := p.start(len(values))[:len(values)]
+	room, used := p.joined[:cap(p.joined)], 0
+	for i, value := range values {
+		size := len(value)
+		if size >= 4 && size <= 8 && used+size <= len(room) {
+			// Two copies that overlap need no call, which for a short name is most of the work.
+			to := unsafe.Add(unsafe.Pointer(unsafe.SliceData(room)), used)
+			from := unsafe.Pointer(unsafe.StringData(value))
+			*(*[4]byte)(to) = *(*[4]byte)(from)
+			*(*[4]byte)(unsafe.Add(to, size-4)) = *(*[4]byte)(unsafe.Add(from, size-4))
+		} else {
+			room = append(room[:used], value...)
+			room = room[:cap(room)]
+		}
+		used += size
+		ends[i] = int64(used)
+	}
+	p.joined = room[:used]
 }
 
 // packings spares each batch the cost of fresh buffers, and of collecting them.

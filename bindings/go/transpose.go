@@ -101,18 +101,21 @@ func (t *transposed) fill(view strided, heap []byte, target tableColumn) (Column
 		return Column{}, false
 	}
 	t.words = slices.Grow(t.words[:0], view.rows+1)[:view.rows+1]
-	ok := t.gather(view, heap, kind)
-	if !ok && target.isTime {
-		// Batch.Time gives either kind, by the digits of the value.
-		kind = C.BRIDGE_TIMESTAMP_NS
-		ok = t.gatherNanos(view)
-	}
+	t.isNull = t.isNull[:0]
 	column := Column{name: target.name, format: arrowFormats[kind], rows: view.rows, values: addressOf(t.words)}
+	var ok bool
 	switch kind {
 	case C.BRIDGE_TEXT, C.BRIDGE_BLOB:
+		ok = t.gatherBytes(view, kind, heap)
 		column.offsets, column.values = addressOf(t.words), addressOf(t.bytes)
 	case C.BRIDGE_BOOLEAN:
+		ok = t.gather(view, kind)
 		column.values = t.truths(view.rows)
+	default:
+		if ok = t.gather(view, kind); !ok && target.isTime {
+			// Batch.Time gives either kind of time, by the digits of the value.
+			ok, column.format = t.gatherNanos(view), arrowFormats[C.BRIDGE_TIMESTAMP_NS]
+		}
 	}
 	if len(t.isNull) != 0 {
 		column = column.WithNulls(t.isNull)
@@ -121,21 +124,31 @@ func (t *transposed) fill(view strided, heap []byte, target tableColumn) (Column
 }
 
 // gather reports whether each cell is NULL or of the kind.
-func (t *transposed) gather(view strided, heap []byte, kind C.uint32_t) bool {
-	words, bytes := t.words, t.bytes[:0]
-	inHeap := kind == C.BRIDGE_TEXT || kind == C.BRIDGE_BLOB
-	words[0], t.isNull = 0, t.isNull[:0]
-	for row := range view.rows {
-		cell := view.at(row)
+func (t *transposed) gather(view strided, kind C.uint32_t) bool {
+	words, next := t.words[:view.rows], 0
+	for row := range words {
+		cell := &view.cells[next]
 		if cell.kind != kind && !t.takeNull(cell, row, view.rows) {
 			return false
 		}
-		if inHeap {
-			bytes = append(bytes, heap[cell.bits:][:cell.length]...)
-			words[row+1] = uint64(len(bytes))
-		} else {
-			words[row] = uint64(cell.bits)
+		words[row] = uint64(cell.bits)
+		next += view.stride
+	}
+	return true
+}
+
+// gatherBytes is gather for values in the heap.
+func (t *transposed) gatherBytes(view strided, kind C.uint32_t, heap []byte) bool {
+	t.words[0] = 0
+	ends, bytes, next := t.words[1:], t.bytes[:0], 0
+	for row := range ends {
+		cell := &view.cells[next]
+		if cell.kind != kind && !t.takeNull(cell, row, view.rows) {
+			return false
 		}
+		bytes = append(bytes, heap[cell.bits:][:cell.length]...)
+		ends[row] = uint64(len(bytes))
+		next += view.stride
 	}
 	t.bytes = bytes
 	return true
@@ -143,7 +156,6 @@ func (t *transposed) gather(view strided, heap []byte, kind C.uint32_t) bool {
 
 // gatherNanos reports whether each cell is NULL or a time that fits a TIMESTAMP_NS.
 func (t *transposed) gatherNanos(view strided) bool {
-	t.isNull = t.isNull[:0]
 	for row := range view.rows {
 		cell := view.at(row)
 		count := int64(cell.bits)
