@@ -19,6 +19,7 @@ pub const FRESHET_INTERRUPTED: freshet_status = 11;
 pub const FRESHET_MISUSE: freshet_status = 12;
 pub const FRESHET_CORRUPT: freshet_status = 13;
 pub const FRESHET_BUSY: freshet_status = 14;
+pub const FRESHET_DENIED: freshet_status = 15;
 pub const FRESHET_ROW: freshet_status = 100;
 pub const FRESHET_DONE: freshet_status = 101;
 pub const FRESHET_AGAIN: freshet_status = 102;
@@ -31,6 +32,7 @@ pub const FRESHET_OPEN_EXISTING: u32 = 8;
 pub const FRESHET_SYNC_FULL: u32 = 0;
 pub const FRESHET_SYNC_INTERVAL: u32 = 1;
 pub const FRESHET_SYNC_OFF: u32 = 2;
+pub const FRESHET_SYNC_SHARED: u32 = 3;
 
 pub const FRESHET_TYPE_NULL: freshet_type = 0;
 pub const FRESHET_TYPE_BOOLEAN: freshet_type = 1;
@@ -63,6 +65,9 @@ pub const FRESHET_EVENT_EXPIRY: freshet_event = 3;
 pub const FRESHET_EVENT_RESET: freshet_event = 4;
 pub const FRESHET_EVENT_STATUS: freshet_event = 5;
 pub const FRESHET_EVENT_END: freshet_event = 6;
+
+pub const FRESHET_PRINCIPAL_EXTERNAL: u32 = 1;
+pub const FRESHET_VERIFIER_SIZE: usize = 160;
 
 pub const FRESHET_IMPORT_CREATE: u32 = 1;
 pub const FRESHET_IMPORT_SKIP_ERRORS: u32 = 2;

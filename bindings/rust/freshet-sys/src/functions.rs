@@ -45,6 +45,14 @@ unsafe extern "C" {
     ) -> freshet_status;
     pub fn freshet_disconnect(connection: *mut freshet_connection);
     pub fn freshet_in_transaction(connection: *const freshet_connection) -> c_int;
+    pub fn freshet_holds_up_writers(connection: *const freshet_connection) -> c_int;
+    pub fn freshet_get_setting(connection: *const freshet_connection, name: *const c_char) -> *const c_char;
+    pub fn freshet_set_default(
+        connection: *mut freshet_connection,
+        name: *const c_char,
+        value: *const c_char,
+        error: *mut *mut freshet_error,
+    ) -> freshet_status;
     pub fn freshet_interrupt(connection: *mut freshet_connection);
     pub fn freshet_interrupt_all(connection: *mut freshet_connection);
     pub fn freshet_clear_interrupt(connection: *mut freshet_connection);
@@ -56,6 +64,26 @@ unsafe extern "C" {
         error: *mut *mut freshet_error,
     ) -> freshet_status;
     pub fn freshet_statement_length(sql: *const c_char, length: usize) -> usize;
+
+    // Access control
+    pub fn freshet_connect_as(
+        db: *mut freshet_db,
+        principal: *const freshet_principal,
+        connection: *mut *mut freshet_connection,
+        error: *mut *mut freshet_error,
+    ) -> freshet_status;
+    pub fn freshet_authenticate(
+        db: *mut freshet_db,
+        user: *const c_char,
+        password: *const c_char,
+        length: usize,
+        error: *mut *mut freshet_error,
+    ) -> freshet_status;
+    pub fn freshet_password_verifier(
+        db: *mut freshet_db,
+        user: *const c_char,
+        verifier: *mut c_char,
+    ) -> freshet_status;
 
     // Prepared statements
     pub fn freshet_prepare(
@@ -110,8 +138,33 @@ unsafe extern "C" {
         micros: i64,
     ) -> freshet_status;
     pub fn freshet_bind_message(statement: *const freshet_statement) -> *const c_char;
+    pub fn freshet_declare_parameter(
+        statement: *mut freshet_statement,
+        index: usize,
+        type_name: *const c_char,
+        error: *mut *mut freshet_error,
+    ) -> freshet_status;
+    pub fn freshet_statement_command(statement: *const freshet_statement) -> *const c_char;
+    pub fn freshet_describe(
+        statement: *mut freshet_statement,
+        inputs: *mut *mut freshet_result,
+        outputs: *mut *mut freshet_result,
+        error: *mut *mut freshet_error,
+    ) -> freshet_status;
     pub fn freshet_run(
         statement: *mut freshet_statement,
+        result: *mut *mut freshet_result,
+        error: *mut *mut freshet_error,
+    ) -> freshet_status;
+    pub fn freshet_statement_option(
+        statement: *const freshet_statement,
+        index: usize,
+        value: *mut *const c_char,
+    ) -> *const c_char;
+    pub fn freshet_run_hosted(
+        statement: *mut freshet_statement,
+        read: freshet_row_reader,
+        context: *mut c_void,
         result: *mut *mut freshet_result,
         error: *mut *mut freshet_error,
     ) -> freshet_status;
@@ -120,6 +173,7 @@ unsafe extern "C" {
     pub fn freshet_result_column_count(result: *const freshet_result) -> usize;
     pub fn freshet_result_column_name(result: *const freshet_result, column: usize) -> *const c_char;
     pub fn freshet_result_column_type(result: *const freshet_result, column: usize) -> freshet_type;
+    pub fn freshet_result_element_type(result: *const freshet_result, column: usize) -> freshet_type;
     pub fn freshet_result_column_type_name(result: *const freshet_result, column: usize) -> *const c_char;
     pub fn freshet_result_rows_changed(result: *const freshet_result) -> u64;
     pub fn freshet_result_commit(result: *const freshet_result) -> u64;

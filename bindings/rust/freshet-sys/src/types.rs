@@ -102,6 +102,25 @@ pub struct freshet_options {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
+pub struct freshet_principal {
+    pub size: u32,
+    pub flags: u32,
+    pub name: *const c_char,
+    pub groups: *const *const c_char,
+    pub group_count: usize,
+}
+
+pub type freshet_row_reader = Option<
+    unsafe extern "C" fn(
+        context: *mut c_void,
+        texts: *mut *const c_char,
+        lengths: *mut usize,
+        count: usize,
+    ) -> c_int,
+>;
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct freshet_subscribe_options {
     pub size: u32,
     pub flags: u32,

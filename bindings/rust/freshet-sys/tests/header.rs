@@ -115,6 +115,7 @@ fn structs_have_the_same_layouts() {
         remove list sync_directory);
     layout!(freshet_options: size flags path memory_limit now context clock allocate release zone file_system
         sync sync_interval_ms checkpoint_bytes dispose);
+    layout!(freshet_principal: size flags name groups group_count);
     layout!(freshet_subscribe_options: size flags from_commit queue_bytes history_bytes context wake);
     layout!(freshet_record: key key_length value value_length timestamp);
     layout!(freshet_log_event: text length source time fields fields_length);
