@@ -4,14 +4,23 @@ target_link_libraries(example_embed PRIVATE freshet::shared)
 add_test(NAME example.embed COMMAND example_embed)
 set_tests_properties(example.embed PROPERTIES PASS_REGULAR_EXPRESSION "^boiler peaked at 23.0\n$")
 
-add_test(NAME example.moving_average
-         COMMAND freshet_cli --format csv -f ${CMAKE_CURRENT_SOURCE_DIR}/moving_average.sql)
-set_tests_properties(example.moving_average PROPERTIES PASS_REGULAR_EXPRESSION "AMD,100.0.*AMD,105.0.*AMD,107.0")
-
 add_executable(example_subscribe subscribe.c)
 target_link_libraries(example_subscribe PRIVATE freshet::shared)
 add_test(NAME example.subscribe COMMAND example_subscribe)
 set_tests_properties(example.subscribe PROPERTIES PASS_REGULAR_EXPRESSION "^boiler is too hot\nboiler has cooled\n$")
+
+add_executable(example_gateway gateway/flash.c gateway/gateway.c)
+target_link_libraries(example_gateway PRIVATE freshet::shared)
+add_test(NAME example.gateway COMMAND example_gateway 10 3)
+set_tests_properties(example.gateway PROPERTIES PASS_REGULAR_EXPRESSION "day 3: 3 alerts, 240 hourly rows,.*for each")
+
+if(NOT FRESHET_BUILD_CLI)
+  return()
+endif()
+
+add_test(NAME example.moving_average
+         COMMAND freshet_cli --format csv -f ${CMAKE_CURRENT_SOURCE_DIR}/moving_average.sql)
+set_tests_properties(example.moving_average PROPERTIES PASS_REGULAR_EXPRESSION "AMD,100.0.*AMD,105.0.*AMD,107.0")
 
 add_test(NAME example.rollups
          COMMAND freshet_cli --now 2026-01-05 --format csv -f ${CMAKE_CURRENT_SOURCE_DIR}/rollups.sql)
@@ -27,8 +36,3 @@ set_tests_properties(example.persistent PROPERTIES
 
 add_test(NAME example.logs COMMAND freshet_cli --now 2026-01-06 --format csv -f ${CMAKE_CURRENT_SOURCE_DIR}/logs.sql)
 set_tests_properties(example.logs PROPERTIES PASS_REGULAR_EXPRESSION "cart,3,200.0\nAccelerated by errors_5m")
-
-add_executable(example_gateway gateway/flash.c gateway/gateway.c)
-target_link_libraries(example_gateway PRIVATE freshet::shared)
-add_test(NAME example.gateway COMMAND example_gateway 10 3)
-set_tests_properties(example.gateway PROPERTIES PASS_REGULAR_EXPRESSION "day 3: 3 alerts, 240 hourly rows,.*for each")

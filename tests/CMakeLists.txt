@@ -7,6 +7,9 @@ endif()
 
 add_subdirectory(unit)
 add_subdirectory(runner)
+if(NOT EMSCRIPTEN)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
+endif()
 
 # The rest need native libraries, threads or a terminal.
 if(CMAKE_CROSSCOMPILING)
@@ -19,7 +22,6 @@ if(FRESHET_BUILD_CLI)
   if(FRESHET_BUILD_SERVER)
     add_subdirectory(server)
   endif()
-  add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
 endif()
 add_subdirectory(abi)
 add_subdirectory(bench)
