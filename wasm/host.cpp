@@ -87,9 +87,10 @@ FRESHET_API freshet_status freshet_js_backup(freshet_db* db, void* directory, fr
 }
 
 FRESHET_API freshet_status freshet_js_import(freshet_connection* connection, const char* table,
-                                             const char* name, const char* format, uint32_t flags,
-                                             uint64_t* rows, freshet_error** error) {
-  const freshet_import_options options{sizeof options, flags, name, format, nullptr, host_input};
+                                             const char* name, const char* format, const char* copy_options,
+                                             uint32_t flags, uint64_t* rows, freshet_error** error) {
+  const freshet_import_options options{sizeof options, flags,      name,        format,
+                                       nullptr,        host_input, copy_options};
   return freshet_import(connection, table, &options, rows, error);
 }
 

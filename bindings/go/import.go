@@ -19,6 +19,8 @@ type ImportOptions struct {
 	Create bool
 	// SkipErrors reports bad rows in a notice, instead of rejecting everything.
 	SkipErrors bool
+	// CopyOptions has more, as COPY has them between its parentheses: "DELIMITER ';', DECIMAL ','".
+	CopyOptions string
 }
 
 // Import reads rows into a table as COPY does, in one commit, and returns their number.
@@ -30,9 +32,10 @@ func Import[H Handle](ctx context.Context, handle H, table string, input io.Read
 	defer lent.end()
 	tableName := lent.name(table)
 	given := C.freshet_import_options{
-		size:   C.sizeof_freshet_import_options,
-		name:   lent.optionalName(options.Name),
-		format: lent.optionalName(options.Format),
+		size:    C.sizeof_freshet_import_options,
+		name:    lent.optionalName(options.Name),
+		format:  lent.optionalName(options.Format),
+		options: lent.optionalName(options.CopyOptions),
 	}
 	if options.Create {
 		given.flags |= C.FRESHET_IMPORT_CREATE

@@ -58,3 +58,10 @@ func TestProduceAndConsume(t *testing.T) {
 	equal(t, must(freshet.Consume(background, db, "in", 1, 0)), []freshet.Record{{Offset: 1, Time: newYear, Value: []byte(`{"n": 5}`)}})
 	wantCode(t, freshet.Produce(background, db, "missing", first), freshet.CodeNotFound)
 }
+
+func TestImportTakesTheOptionsOfCopy(t *testing.T) {
+	db := open(t, "", "CREATE TABLE t (n INT)")
+	options := freshet.ImportOptions{Format: "csv", CopyOptions: "HEADER false, SKIP 1"}
+	must(freshet.Import(background, db, "t", strings.NewReader("9\n4\n"), options))
+	equal(t, table(t, db, "SELECT n FROM t"), [][]any{{int64(4)}})
+}

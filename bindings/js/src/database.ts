@@ -53,9 +53,11 @@ export class Database {
 
   /** Reads CSV, TSV or JSON lines, and gives the number of rows. */
   async import(table: string, source: TextSource, options: ImportOptions = {}): Promise<number> {
-    const { format, create, skipErrors, name = source instanceof Blob ? (source as File).name : undefined } = options;
+    const { format, create, skipErrors, copyOptions, name = source instanceof Blob ? (source as File).name : undefined } = options;
+    // Each commit of a live import starts with the stream's first line.
+    if (options.live && /\b(header|skip\s+\d)/i.test(copyOptions ?? '')) throw new FreshetError('UNSUPPORTED', 'a live import takes neither HEADER nor SKIP');
     const commit = (chunks: Uint8Array<ArrayBuffer>[]): Promise<number> =>
-      this.#client.call('import', [table, chunks, { format, create, skipErrors, name }], { transfer: chunks.map((chunk) => chunk.buffer) });
+      this.#client.call('import', [table, chunks, { format, create, skipErrors, copyOptions, name }], { transfer: chunks.map((chunk) => chunk.buffer) });
     if (isChunk(source)) return commit([chunkBytes(source)]);
     const reading = (async () => {
       let rows = 0;

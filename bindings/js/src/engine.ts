@@ -307,12 +307,13 @@ export class Engine {
     });
   }
 
-  import(table: string, chunks: Uint8Array[], { name, format, create = true, skipErrors }: ImportOptions): number {
+  import(table: string, chunks: Uint8Array[], { name, format, create = true, skipErrors, copyOptions }: ImportOptions): number {
     return this.#scoped((wasm) => {
       wasm.input = chunks.filter((chunk) => chunk.length > 0);
       const flags = (create ? IMPORT_CREATE : 0) | (skipErrors ? IMPORT_SKIP_ERRORS : 0);
       try {
-        return wasm.obtain('js_import', [this.#connection, wasm.copy(table), name ? wasm.copy(name) : 0, format ? wasm.copy(format) : 0, flags]);
+        const texts = [name, format, copyOptions].map((text) => (text ? wasm.copy(text) : 0));
+        return wasm.obtain('js_import', [this.#connection, wasm.copy(table), ...texts, flags]);
       } finally {
         wasm.input = [];
       }

@@ -54,6 +54,8 @@ export interface ImportOptions {
   create?: boolean;
   /** Skips bad rows and tells of them in a notice. Otherwise one bad row fails its whole commit. */
   skipErrors?: boolean;
+  /** More options, as COPY has them between its parentheses: "DELIMITER ';', DECIMAL ','". */
+  copyOptions?: string;
   /** Commits a stream's whole rows as they come. Otherwise the whole stream is one commit. */
   live?: boolean;
 }

@@ -176,3 +176,11 @@ test('a killed process has lost no acknowledged row', async (t) => {
   assert.ok(n >= 200);
   assert.deepEqual(await totals(db), [{ k: 'a', total: n }]);
 });
+
+test('an import takes the options of COPY', async (t) => {
+  const db = await opened(t, 'CREATE TABLE t (x INT)');
+  const options = { format: 'csv', copyOptions: 'HEADER false, SKIP 1' };
+  await db.import('t', '9\n4\n', options);
+  await assert.rejects(db.import('t', new Blob(['9\n4\n']), { ...options, live: true }), { code: 'UNSUPPORTED' });
+  assert.deepEqual(await db.query('SELECT x FROM t'), [{ x: 4 }]);
+});

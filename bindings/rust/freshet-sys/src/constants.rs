@@ -69,6 +69,12 @@ pub const FRESHET_EVENT_END: freshet_event = 6;
 pub const FRESHET_PRINCIPAL_EXTERNAL: u32 = 1;
 pub const FRESHET_VERIFIER_SIZE: usize = 160;
 
+pub const FRESHET_TOPIC_READ: u32 = 1;
+pub const FRESHET_TOPIC_WRITTEN: u32 = 2;
+pub const FRESHET_TOPIC_COMPACTED: u32 = 4;
+pub const FRESHET_TOPIC_OWN: u32 = 8;
+pub const FRESHET_SHOW_ROWS: u32 = 1;
+
 pub const FRESHET_IMPORT_CREATE: u32 = 1;
 pub const FRESHET_IMPORT_SKIP_ERRORS: u32 = 2;
 

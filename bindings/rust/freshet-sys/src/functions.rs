@@ -280,6 +280,51 @@ unsafe extern "C" {
         error: *mut *mut freshet_error,
     ) -> freshet_status;
 
+    // Pipelines over the topics of a broker
+    pub fn freshet_topology_plan(
+        script: *const c_char,
+        length: usize,
+        topology: *mut *mut freshet_topology,
+        error: *mut *mut freshet_error,
+    ) -> freshet_status;
+    pub fn freshet_topology_close(topology: *mut freshet_topology);
+    pub fn freshet_topology_topic(topology: *const freshet_topology, index: usize) -> *const freshet_topic;
+    pub fn freshet_topology_next_notice(topology: *mut freshet_topology) -> *const c_char;
+    pub fn freshet_topology_set_partitions(
+        topology: *mut freshet_topology,
+        counts: *const u32,
+        count: usize,
+        error: *mut *mut freshet_error,
+    ) -> freshet_status;
+    pub fn freshet_topology_withdraw(
+        topology: *mut freshet_topology,
+        partition: i32,
+        connection: *mut freshet_connection,
+        error: *mut *mut freshet_error,
+    ) -> freshet_status;
+    pub fn freshet_task_open(
+        topology: *mut freshet_topology,
+        partition: u32,
+        options: *const freshet_options,
+        task: *mut *mut freshet_task,
+        error: *mut *mut freshet_error,
+    ) -> freshet_status;
+    pub fn freshet_task_close(task: *mut freshet_task);
+    pub fn freshet_task_step(
+        task: *mut freshet_task,
+        input: *const freshet_task_record,
+        count: usize,
+        output: *mut *const freshet_task_record,
+        output_count: *mut usize,
+        error: *mut *mut freshet_error,
+    ) -> freshet_status;
+    pub fn freshet_task_show(
+        task: *mut freshet_task,
+        flags: u32,
+        connection: *mut freshet_connection,
+        error: *mut *mut freshet_error,
+    ) -> freshet_status;
+
     // Log events
     pub fn freshet_ingest(
         connection: *mut freshet_connection,

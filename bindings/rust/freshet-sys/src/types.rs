@@ -23,7 +23,9 @@ opaque!(
     freshet_statement,
     freshet_result,
     freshet_subscription,
-    freshet_appender
+    freshet_appender,
+    freshet_topology,
+    freshet_task
 );
 
 #[repr(C)]
@@ -143,6 +145,25 @@ pub struct freshet_record {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
+pub struct freshet_topic {
+    pub name: *const c_char,
+    pub flags: u32,
+    pub partitions: u32,
+    pub replicas: u32,
+    pub retention_ms: i64,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct freshet_task_record {
+    pub record: freshet_record,
+    pub offset: i64,
+    pub topic: u32,
+    pub partition: i32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct freshet_log_event {
     pub text: *const c_char,
     pub length: usize,
@@ -162,6 +183,7 @@ pub struct freshet_import_options {
     pub context: *mut c_void,
     pub read:
         Option<unsafe extern "C" fn(context: *mut c_void, buffer: *mut c_char, capacity: usize) -> isize>,
+    pub options: *const c_char,
 }
 
 #[repr(C)]

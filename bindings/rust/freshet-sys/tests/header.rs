@@ -118,8 +118,10 @@ fn structs_have_the_same_layouts() {
     layout!(freshet_principal: size flags name groups group_count);
     layout!(freshet_subscribe_options: size flags from_commit queue_bytes history_bytes context wake);
     layout!(freshet_record: key key_length value value_length timestamp);
+    layout!(freshet_topic: name flags partitions replicas retention_ms);
+    layout!(freshet_task_record: record offset topic partition);
     layout!(freshet_log_event: text length source time fields fields_length);
-    layout!(freshet_import_options: size flags name format context read);
+    layout!(freshet_import_options: size flags name format context read options);
     layout!(ArrowSchema: format name metadata flags n_children children dictionary release private_data);
     layout!(ArrowArray: length null_count offset n_buffers n_children buffers children dictionary release
         private_data);

@@ -32,6 +32,8 @@ pub struct ImportOptions<'a> {
     pub create: bool,
     /// Skips bad rows and reports them in a notice, instead of rejecting everything.
     pub skip_errors: bool,
+    /// More options, as COPY has them between its parentheses: `DELIMITER ';', DECIMAL ','`.
+    pub copy_options: Option<&'a str>,
 }
 
 struct Input<'a> {
@@ -74,6 +76,7 @@ impl Connection {
     /// [`ErrorCode::Misuse`](crate::ErrorCode::Misuse), and a handle that it drops closes after the import.
     pub fn import(&mut self, table: &str, mut reader: impl Read, options: ImportOptions<'_>) -> Result<u64> {
         let (table, name) = (c_name(table)?, options.name.map(c_name).transpose()?);
+        let copy_options = options.copy_options.map(c_name).transpose()?;
         let mut input = Input { reader: &mut reader, error: None, panic: None };
         let options = sys::freshet_import_options {
             size: size_of::<sys::freshet_import_options>() as u32,
@@ -87,6 +90,7 @@ impl Connection {
             })),
             context: (&raw mut input).cast(),
             read: Some(read_input),
+            options: name_or_null(copy_options.as_deref()),
         };
         let mut rows = 0;
         // SAFETY: the connection is open, and all that the options point to outlives the call.

@@ -49,7 +49,13 @@ fn an_import_creates_a_table_and_skips_bad_rows() -> Result<()> {
     let skip = ImportOptions { name: Some("more.csv"), skip_errors: true, ..Default::default() };
     assert_eq!(connection.import("t", &b"x\nbad\n3\n"[..], skip)?, 1);
     assert!(connection.notices().any(|notice| notice.contains("more.csv")));
-    assert_eq!(column::<i32>(&connection, "SELECT x FROM t ORDER BY x"), [1, 2, 3]);
+    let bare = ImportOptions {
+        format: Some(Format::Csv),
+        copy_options: Some("HEADER false, SKIP 1"),
+        ..Default::default()
+    };
+    connection.import("t", &b"9\n4\n"[..], bare)?;
+    assert_eq!(column::<i32>(&connection, "SELECT x FROM t ORDER BY x"), [1, 2, 3, 4]);
     Ok(())
 }
 
