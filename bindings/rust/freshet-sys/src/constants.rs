@@ -73,6 +73,7 @@ pub const FRESHET_TOPIC_READ: u32 = 1;
 pub const FRESHET_TOPIC_WRITTEN: u32 = 2;
 pub const FRESHET_TOPIC_COMPACTED: u32 = 4;
 pub const FRESHET_TOPIC_OWN: u32 = 8;
+pub const FRESHET_STEP_AT_END: u32 = 1;
 pub const FRESHET_SHOW_ROWS: u32 = 1;
 
 pub const FRESHET_IMPORT_CREATE: u32 = 1;

@@ -312,6 +312,7 @@ unsafe extern "C" {
     pub fn freshet_task_close(task: *mut freshet_task);
     pub fn freshet_task_step(
         task: *mut freshet_task,
+        flags: u32,
         input: *const freshet_task_record,
         count: usize,
         output: *mut *const freshet_task_record,
