@@ -40,13 +40,14 @@ Producer::~Producer() {
 }
 
 void Producer::note_failed_delivery(rd_kafka_t* /*client*/, const rd_kafka_message_t* message, void* self) {
-  if (is_permanent(message->err))
-    static_cast<Producer*>(self)->refused_ = {rd_kafka_topic_name(message->rkt), message->err};
+  auto& failed = static_cast<Producer*>(self)->failed_;
+  if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR && (!failed || is_permanent(message->err)))
+    failed = {rd_kafka_topic_name(message->rkt), message->err};
 }
 
 void Producer::check_deliveries() const {
   rd_kafka_poll(client_.get(), 0);
-  if (refused_) raise("write to topic " + refused_->first, refused_->second);
+  if (failed_) raise("write to topic " + failed_->first, failed_->second);
 }
 
 void Producer::begin() {
@@ -78,8 +79,9 @@ void Producer::send(uint32_t topic, int32_t partition, const freshet_record& rec
 void Producer::commit(const rd_kafka_topic_partition_list_t* offsets,
                       const rd_kafka_consumer_group_metadata_t* proof) {
   begin();
-  // A commit would wait for these too, but adds to the wait if the offsets are sent while they are in flight.
+  // The offsets come last, as a worker that dies after sending them holds up its successor.
   rd_kafka_flush(client_.get(), kCallMillis);
+  check_deliveries();
   insist("commit offsets",
          [&] { return rd_kafka_send_offsets_to_transaction(client_.get(), offsets, proof, kCallMillis); });
   insist("commit", [&] { return rd_kafka_commit_transaction(client_.get(), kCallMillis); });

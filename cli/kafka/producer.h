@@ -36,8 +36,8 @@ class Producer {
 
   const StopFlag& stop_;
   bool is_open_ = false;
-  // The topic and the cause, for a record that it is no use sending again.
-  std::optional<std::pair<std::string, rd_kafka_resp_err_t>> refused_;
+  // The topic and the cause, for a record that was not delivered.
+  std::optional<std::pair<std::string, rd_kafka_resp_err_t>> failed_;
   Client client_;
   std::vector<Topic> topics_;
 };

@@ -50,7 +50,7 @@ constexpr auto kPermissionNames = std::to_array<std::string_view>({"SELECT",
                                                                    "USER DETAILS",
                                                                    "SYSTEM ADMIN",
                                                                    "DATABASE ADMIN"});
-static_assert(kPermissionNames.size() == std::popcount(kEveryPermission));
+static_assert(kPermissionNames.size() == size_t{std::popcount(kEveryPermission)});
 
 }  // namespace
 

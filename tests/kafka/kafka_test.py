@@ -60,7 +60,9 @@ def select(database, sql):
 
 
 def producing(topic):
-    return broker.command("ConsoleProducer", "--topic", topic, "--property", "parse.key=true")
+    """By default it would drop a batch after three tries, as while the broker restarts."""
+    return broker.command("ConsoleProducer", "--topic", topic, "--property", "parse.key=true",
+                          "--message-send-max-retries", 100_000)
 
 
 def produce(topic, lines):
@@ -92,16 +94,15 @@ class Case(unittest.TestCase):
         self.folder = home / self.id()
         self.folder.mkdir()
         self.script = self.folder / "pipeline.sql"
-        self.workers = []
+        self.kept = []
 
     def keep(self, process):
         self.addCleanup(process.kill)
+        self.kept.append(process)
         return process
 
     def start(self, name, *arguments):
-        worker = self.keep(broker.worker(self.script, self.folder / name, *QUICK_FAILOVER, *arguments))
-        self.workers.append(worker)
-        return worker
+        return self.keep(broker.worker(self.script, self.folder / name, *QUICK_FAILOVER, *arguments))
 
     def refusal(self, name, *arguments):
         worker = self.start(name, *arguments)
@@ -112,7 +113,7 @@ class Case(unittest.TestCase):
         deadline = time.monotonic() + PATIENCE_SECONDS
         while look() != expected and time.monotonic() < deadline:
             time.sleep(0.3)
-        logs = "\n\n".join("\n".join(worker.lines[-25:]) for worker in self.workers)
+        logs = "\n\n".join("\n".join(process.lines[-15:]) for process in self.kept)
         self.assertEqual(look(), expected, logs)
 
 
