@@ -15,8 +15,8 @@ EMSCRIPTEN_VERSION=3.1.58
 DUCKDB_PACKAGES=(duckdb==2.0.1)
 CHDB_PACKAGES=(chdb==4.5.1 chdb-core==26.11.1)
 # What tests/clients needs beside its npm packages.
-CLIENT_PACKAGES=(node:nodejs openssl:openssl)
-CLIENT_PYTHON_PACKAGES=(openapi-spec-validator==0.9.0 prometheus-client==0.27.0)
+CLIENT_PACKAGES=(node:nodejs openssl:openssl psql:postgresql-client)
+CLIENT_PYTHON_PACKAGES=(openapi-spec-validator==0.9.0 prometheus-client==0.27.0 psycopg==3.3.11 psycopg-binary==3.3.11)
 
 say() { echo "dev: $*" >&2; }
 

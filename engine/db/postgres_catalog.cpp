@@ -12,6 +12,7 @@ namespace {
 // Objects that PostgreSQL has too keep its numbers.
 constexpr int kAdminOid = 10;
 constexpr int kSystemSchemaOid = 11;
+constexpr int kHashMethodOid = 405;
 constexpr int kPublicSchemaOid = 2200;
 
 struct PostgresType {
@@ -112,7 +113,7 @@ class CatalogRows {
       add(oid, relation->name, kPublicSchemaOid, kKinds.substr(static_cast<size_t>(relation->kind), 1),
           columns.size(), !keys.empty());
       for (const ListedKey& key : keys)
-        add(key.oid, key.key->name, kPublicSchemaOid, "i", key.key->columns.size());
+        add(key.oid, key.key->name, kPublicSchemaOid, "i", key.key->columns.size(), false, kHashMethodOid);
     }
     for (const auto& [oid, table] : system_tables())
       add(oid, table->name, kSystemSchemaOid, "v", table->fields.size());
@@ -124,6 +125,10 @@ class CatalogRows {
         const ColumnRules* rules = column < relation->rules.size() ? &relation->rules[column] : nullptr;
         add_attribute(oid, relation->fields[column], column, rules != nullptr && rules->not_null,
                       rules != nullptr && !rules->default_sql.empty());
+      }
+      for (const ListedKey& listed : keys) {
+        for (size_t i = 0; i < listed.key->columns.size(); ++i)
+          add_attribute(listed.oid, relation->fields[listed.key->columns[i]], i, false, false);
       }
     }
     for (const auto& [oid, table] : system_tables()) {
@@ -326,11 +331,11 @@ struct CatalogTable {
 constexpr auto kCatalogTables = std::to_array<CatalogTable>({
     {"pg_namespace", &CatalogRows::namespaces, "oid:i nspname:t nspowner:i=10 nspacl:T"},
     {"pg_class", &CatalogRows::classes,
-     "oid:i relname:t relnamespace:i relkind:t relnatts:i relhasindex:b=f relowner:i=10 reltype:i=0 "
-     "reloftype:i=0 "
-     "relam:i=0 reltablespace:i=0 relpages:i=0 reltuples:r=-1 reltoastrelid:i=0 relisshared:b=f "
-     "relpersistence:t=p "
-     "relchecks:i=0 relhasrules:b=f relhastriggers:b=f relhassubclass:b=f relrowsecurity:b=f "
+     "oid:i relname:t relnamespace:i relkind:t relnatts:i relhasindex:b=f relam:i=0 relowner:i=10 "
+     "reltype:i=0 "
+     "reloftype:i=0 reltablespace:i=0 relpages:i=0 reltuples:r=-1 reltoastrelid:i=0 relisshared:b=f "
+     "relpersistence:t=p relchecks:i=0 relhasrules:b=f relhastriggers:b=f relhassubclass:b=f "
+     "relrowsecurity:b=f "
      "relforcerowsecurity:b=f relispopulated:b=t relreplident:t=d relispartition:b=f relacl:T reloptions:T "
      "relpartbound:t"},
     {"pg_attribute", &CatalogRows::attributes,
@@ -363,6 +368,7 @@ constexpr auto kCatalogTables = std::to_array<CatalogTable>({
     {"pg_database", &CatalogRows::one,
      "oid:i=1 datname:t=freshet datdba:i=10 encoding:i=6 datcollate:t=C datctype:t=C datistemplate:b=f "
      "datallowconn:b=t datconnlimit:i=-1 dattablespace:i=1663 datacl:T"},
+    {"pg_am", &CatalogRows::one, "oid:i=405 amname:t=hash amtype:t=i"},
     {"pg_tablespace", &CatalogRows::one, "oid:i=1663 spcname:t=pg_default spcowner:i=10"},
     {"pg_extension", &CatalogRows::extensions,
      "extname:t extversion:t oid:i extowner:i=10 extnamespace:i=2200"},
@@ -373,7 +379,6 @@ constexpr auto kCatalogTables = std::to_array<CatalogTable>({
     {"pg_matviews", &CatalogRows::maintained_views,
      "schemaname:t matviewname:t definition:t matviewowner:t=admin ispopulated:b=t"},
     // Freshet has none of these, but clients join with them.
-    {"pg_am", &CatalogRows::none, "oid:i amname:t amtype:t"},
     {"pg_collation", &CatalogRows::none, "oid:i collname:t collnamespace:i"},
     {"pg_description", &CatalogRows::none, "objoid:i classoid:i objsubid:i description:t"},
     {"pg_enum", &CatalogRows::none, "oid:i enumtypid:i enumsortorder:r enumlabel:t"},

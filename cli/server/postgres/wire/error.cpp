@@ -35,6 +35,7 @@ constexpr auto kStateRules = std::to_array<StateRule>({
     {FRESHET_INVALID, "cannot be changed", "55P02"},
     {FRESHET_INVALID, "is not a timeout", kInvalidParameterValue},
     {FRESHET_INVALID, "", "42000"},
+    {FRESHET_NOT_FOUND, "Invalid column", kUndefinedColumn},
     {FRESHET_NOT_FOUND, "schema does not exist", "3F000"},
     {FRESHET_NOT_FOUND, "table does not exist", "42P01"},
     {FRESHET_NOT_FOUND, "view does not exist", "42P01"},
