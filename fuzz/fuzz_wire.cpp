@@ -1,5 +1,6 @@
-// What a client of PostgreSQL's protocol sends. The first byte says whether the rest is a conversation ('W'),
-// the data of a COPY ('C' and a byte of options), or a value to read as every type.
+// What a client of PostgreSQL's protocol sends. After 'W' comes a conversation, and after 'C' a byte of
+// options and the data of a COPY. Any other first byte chooses the type and the format of the value that
+// follows it.
 #include <array>
 
 #include "server/postgres/wire/bytes.h"
@@ -23,15 +24,14 @@ bool accepts(const std::function<void()>& work) {
   }
 }
 
-void try_value(std::string_view value) {
-  for (const uint32_t oid :
-       {16, 17, 20, 21, 23, 25, 26, 700, 701, 1082, 1184, 1186, 1700, 2950, 3802, 199, 1009, 1231}) {
-    for (const bool binary : {false, true}) {
-      std::string text;
-      accepts([&] { append_engine_text(text, *type_with_oid(oid), value, binary); });
-      if (text.size() > 200 + (20 * value.size())) __builtin_trap();
-    }
-  }
+void try_value(size_t choice, std::string_view value) {
+  constexpr auto kOids = std::to_array<uint32_t>(
+      {16, 17, 20, 21, 23, 25, 26, 700, 701, 1082, 1184, 1186, 1700, 2950, 3802, 199, 1009, 1231});
+  std::string text;
+  accepts([&] {
+    append_engine_text(text, *type_with_oid(kOids[choice / 2 % kOids.size()]), value, choice % 2 == 1);
+  });
+  if (text.size() > 200 + (20 * value.size())) __builtin_trap();
 }
 
 void try_message(char type, std::string_view body) {
@@ -43,7 +43,7 @@ void try_message(char type, std::string_view body) {
   const Message message = decode_message(type, body);
   const auto* bind = std::get_if<Bind>(&message);
   for (size_t i = 0; bind != nullptr && i < bind->values.size(); ++i) {
-    if (bind->formats.is_binary(i)) try_value(bind->values[i].value_or(""));
+    try_value((2 * bind->portal.size()) + (bind->formats.is_binary(i) ? 1 : 0), bind->values[i].value_or(""));
   }
 }
 
@@ -117,7 +117,7 @@ void try_wire(std::string_view input) {
   } else if (input.starts_with('C') && input.size() > 1) {
     accepts([&] { try_copy(static_cast<uint8_t>(input[1]), input.substr(2)); });
   } else if (!input.empty()) {
-    try_value(input.substr(1));
+    try_value(static_cast<uint8_t>(input[0]), input.substr(1));
   }
 }
 

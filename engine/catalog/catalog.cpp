@@ -42,7 +42,8 @@ Result<std::shared_ptr<Relation>> Catalog::get(const ast::QualifiedName& name) c
   const auto is_in_schema = [&](const auto& table) {
     return table.first.starts_with(fold_name(name.schema.text) + '.');
   };
-  if (std::ranges::none_of(system_tables_, is_in_schema)) TRY(check_schema(name));
+  if (!same_name(name.schema.text, "pg_catalog") && std::ranges::none_of(system_tables_, is_in_schema))
+    TRY(check_schema(name));
   std::vector<std::string_view> names;
   for (const auto& [folded, relation] : relations_) {
     if (!is_inner_table(*relation)) names.emplace_back(relation->name);

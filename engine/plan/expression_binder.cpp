@@ -215,7 +215,8 @@ Result<Expression> ExpressionBinder::bind_column(const ast::Expr& expr) const {
     }
     return bind_pipe_field(*this, expr);
   }
-  if (expr.table() != nullptr) TRY(check_schema(*expr.table()));
+  if (expr.table() != nullptr && context_.catalog.find_system_table(*expr.table()) == nullptr)
+    TRY(check_schema(*expr.table()));
   TRY_ASSIGN(std::optional<Expression> found, find_column(expr, true));
   if (!found) {
     TRY_ASSIGN(found, bind_named_expression(*this, expr));

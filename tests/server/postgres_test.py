@@ -235,6 +235,7 @@ class Limits(WireCase):
         wire = self.connect()
         padded = [parse("SELECT 1" + " " * 60_000, name) for name in "ab"]
         self.assertEqual(wire.ask(*padded, SYNC), ["1", "E 54000", "Z I"])
+        self.assertEqual(wire.ask(parse("SELECT $65535", "c"), SYNC), ["E 54000", "Z I"])
         portals = [bind(portal=str(number)) for number in range(300)]
         self.assertEqual(wire.ask(parse("SELECT 1"), *portals, SYNC)[-2:], ["E 54000", "Z I"])
 

@@ -87,27 +87,37 @@ class Conversation {
     offset_ = statement.offset;
   }
 
-  // Nothing runs unless all of it parses.
+  // The first statement of `sql` from the offset on, which moves past it. It is empty if there is none.
+  std::shared_ptr<Parsed> parse_next(const std::shared_ptr<const std::string>& sql, size_t& offset) {
+    sql_ = sql;
+    offset_ = offset;
+    freshet_statement* handle = nullptr;
+    size_t consumed = 0;
+    call(freshet_prepare, context_.connection.get(), &(*sql)[offset], sql->size() - offset, &handle,
+         &consumed);
+    offset += consumed;
+    return std::make_shared<Parsed>(Parsed{Prepared(Statement(handle)), sql, offset_});
+  }
+
+  // Nothing runs unless all of it parses. Later statements are parsed twice, as their trees would take far
+  // more memory than their text.
   void answer(const Query& query) {
     portals_.close_statement("");
     portals_.close_portal("");
-    sql_ = std::make_shared<const std::string>(query.sql);
-    std::deque<std::shared_ptr<Parsed>> statements;
-    for (offset_ = 0; statements.empty() || offset_ < query.sql.size();) {
-      freshet_statement* handle = nullptr;
-      size_t consumed = 0;
-      call(freshet_prepare, context_.connection.get(), &(*sql_)[offset_], sql_->size() - offset_, &handle,
-           &consumed);
-      if (handle != nullptr || statements.empty())
-        statements.push_back(std::make_shared<Parsed>(Parsed{Prepared(Statement(handle)), sql_, offset_}));
-      offset_ += consumed;
-    }
-    for (; !statements.empty(); statements.pop_front()) {
+    const auto sql = std::make_shared<const std::string>(query.sql);
+    size_t offset = 0;
+    std::shared_ptr<Parsed> statement = parse_next(sql, offset);
+    size_t more = 0;
+    for (size_t ahead = offset; ahead < sql->size();)
+      more += parse_next(sql, ahead)->prepared.get() != nullptr ? 1 : 0;
+    while (true) {
       const auto portal = std::make_shared<Portal>();
-      portal->statement = statements.front();
+      portal->statement = std::move(statement);
       attend_to(*portal->statement);
-      run_portal(context_, portal, {.heading = Request::Heading::kIfAny, .is_last = statements.size() == 1});
+      run_portal(context_, portal, {.heading = Request::Heading::kIfAny, .is_last = more == 0});
+      if (more-- == 0) return;
       client_.flush_if_full();
+      statement = parse_next(sql, offset);
     }
   }
 

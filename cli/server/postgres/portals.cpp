@@ -8,7 +8,10 @@ constexpr size_t kMostStatements = 10'000;
 constexpr size_t kMostPortals = 256;
 
 size_t bytes_of(std::string_view name, const Parsed& statement) {
-  return name.empty() ? 0 : name.size() + statement.sql->size();
+  // Naming $65535 makes room for all of them.
+  constexpr size_t kBytesOfParameter = 64;
+  const size_t parameters = freshet_parameter_count(statement.prepared.get());
+  return name.empty() ? 0 : name.size() + statement.sql->size() + (parameters * kBytesOfParameter);
 }
 
 size_t bytes_of(std::string_view name, const Portal& portal) {
