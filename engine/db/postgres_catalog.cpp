@@ -288,12 +288,12 @@ class CatalogRows {
   }
 
   // Those without a schema, numbered below all the rest.
-  std::vector<std::pair<size_t, const SystemTable*>> system_tables() const {
-    constexpr size_t kFirst = 12000;
-    std::vector<std::pair<size_t, const SystemTable*>> all;
+  std::vector<std::pair<int64_t, const SystemTable*>> system_tables() const {
+    constexpr int64_t kFirst = 12000;
+    std::vector<std::pair<int64_t, const SystemTable*>> all;
     for (const auto& [name, table] : database_.catalog().system_tables()) {
       if (name.find('.') == std::string::npos && !database_.catalog().find(name))
-        all.emplace_back(kFirst + all.size(), &table);
+        all.emplace_back(kFirst + std::ssize(all), &table);
     }
     return all;
   }

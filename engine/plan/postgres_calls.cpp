@@ -32,7 +32,8 @@ constexpr auto kPostgresMacros = std::to_array<NamedMacro>({
     {"pg_get_viewdef", "*?", "pg_view_sql($1)"},
     {"pg_get_indexdef", "*", "pg_index_sql($1)"},
     {"pg_get_indexdef", "***",
-     R"(if($2 = 0, pg_index_sql($1), string_split(regexp_extract(pg_index_sql($1), 'hash \((.*)\)$', 1), ', ')[$2]))"},
+     "if($2 = 0, pg_index_sql($1), "
+     R"(string_split(regexp_extract(pg_index_sql($1), 'hash \((.*)\)$', 1), ', ')[$2]))"},
     {"pg_get_constraintdef", "*?", "pg_constraint_sql($1)"},
     {"pg_get_expr", "**?", "$1::TEXT"},
     {"quote_ident", "s", R"(if($1 ~ '^[a-z_][a-z0-9_]*$', $1, '"' || replace($1, '"', '""') || '"'))"},

@@ -67,7 +67,7 @@ static void a_declared_parameter_converts_its_values(void** state) {
 
 static void commands_and_options_are_named(void** state) {
   Fixture* f = *state;
-  static const char* const kCommands[][2] = {
+  static const char* const commands[][2] = {
       {"values (1)", "SELECT"},
       {"WITH a AS (SELECT 1) DELETE FROM t", "DELETE"},
       {"/* x */ create or replace materialized view v as select 1", "CREATE MATERIALIZED VIEW"},
@@ -77,9 +77,9 @@ static void commands_and_options_are_named(void** state) {
       {"copy t from 'stdin'", "COPY"},
       {"copy t to stdout csv force quote a, b", "COPY TO STDOUT"},
   };
-  for (size_t i = 0; i < sizeof kCommands / sizeof kCommands[0]; ++i) {
-    prepare(f, kCommands[i][0]);
-    assert_string_equal(freshet_statement_command(f->statement), kCommands[i][1]);
+  for (size_t i = 0; i < sizeof commands / sizeof commands[0]; ++i) {
+    prepare(f, commands[i][0]);
+    assert_string_equal(freshet_statement_command(f->statement), commands[i][1]);
   }
   const char* value = NULL;
   assert_string_equal(freshet_statement_option(f->statement, 0, &value), "format");

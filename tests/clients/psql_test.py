@@ -1,4 +1,4 @@
-"""psql: its commands that read the catalog, \\copy, and the text of values, which is as PostgreSQL writes it."""
+"""psql: its commands that read the catalog, \\copy, and the text of values, as PostgreSQL writes it."""
 
 import os
 import subprocess
@@ -69,7 +69,8 @@ class Psql(ServerCase):
     def test_a_user_sees_only_what_they_may(self):
         self.assertEqual(self.psql(r"\d", user="ann"), ["public|trades|table|admin"])
         self.assertEqual(self.psql(r"\d trades", "-A", user="ann")[2:], ["sym|text|||'x'"])
-        self.assertEqual([line.split("|")[0] for line in self.psql(r"\du", user="ann")], ["admin", "ann", "staff"])
+        self.assertEqual([line.split("|")[0] for line in self.psql(r"\du", user="ann")],
+                         ["admin", "ann", "staff"])
         oid, = self.psql("SELECT 'counts'::regclass::oid")
         self.assertEqual(self.psql(f"SELECT to_regclass('secrets'), pg_get_viewdef({oid}), {oid}::regclass",
                                    user="ann"), [f"||{oid}"])

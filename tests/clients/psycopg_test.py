@@ -30,9 +30,11 @@ SAMPLES = {
     "SYMBOL": ("text", ["EUR"]),
     "DATE": ("date", [date(1, 1, 1), date(1999, 12, 31), date(9999, 12, 31)]),
     "TIMESTAMP": ("timestamptz", [datetime(1969, 12, 31, 23, 59, 59, 999990, timezone.utc),
-                                  datetime(2026, 1, 2, 3, 0, tzinfo=timezone(timedelta(hours=5, minutes=30)))]),
+                                  datetime(2026, 1, 2, 3, 0,
+                                           tzinfo=timezone(timedelta(hours=5, minutes=30)))]),
     "TIMESTAMP_NS": ("timestamptz", [datetime(2026, 1, 2, 3, 4, 50, tzinfo=timezone.utc)]),
-    "INTERVAL": ("interval", [timedelta(0), timedelta(days=-3, microseconds=1), timedelta(days=400, hours=5)]),
+    "INTERVAL": ("interval",
+                 [timedelta(0), timedelta(days=-3, microseconds=1), timedelta(days=400, hours=5)]),
     "UUID": ("uuid", [uuid.UUID("01234567-89ab-cdef-0123-456789abcdef")]),
     "BLOB": ("bytea", [b"", b" ", bytes(range(256))]),
 }
@@ -41,7 +43,8 @@ SAMPLES = {
 class PsycopgCase(ServerCase):
     def connect(self, server=None, **options):
         options = {"user": "admin", "password": self.admin_password, "autocommit": True} | options
-        connection = psycopg.connect(host="127.0.0.1", port=(server or self.server).pg_port, dbname="any", **options)
+        connection = psycopg.connect(host="127.0.0.1", port=(server or self.server).pg_port, dbname="any",
+                                     **options)
         self.addCleanup(connection.close)
         return connection
 
@@ -54,7 +57,7 @@ class PsycopgCase(ServerCase):
 
 class Values(PsycopgCase):
     def each_sample(self):
-        """Makes the table `sample` for each type and for its arrays. Gives PostgreSQL's name, and values."""
+        """Makes the table `sample` for each type and its arrays. Gives PostgreSQL's name, and rows."""
         for name, (theirs, values) in SAMPLES.items():
             for suffix, rows in ("", values), ("[]", [values + [None], []]):
                 self.db.execute(f"DROP TABLE IF EXISTS sample; CREATE TABLE sample (v {name}{suffix})")
@@ -91,10 +94,12 @@ class Values(PsycopgCase):
 
     def test_parameters_stand_wherever_values_do(self):
         self.db.execute("CREATE TABLE ticks (ts TIMESTAMP, sym SYMBOL, price DECIMAL(6,2)) TIMESTAMP(ts)")
-        self.db.execute("INSERT INTO ticks VALUES ('2026-01-01 10:20', 'a', 1.5), ('2026-01-01 10:40', 'b', 2)")
+        self.db.execute("INSERT INTO ticks VALUES ('2026-01-01 10:20', 'a', 1.5), ('2026-01-02', 'b', 2)")
         self.assertEqual(
-            self.rows("SELECT time_bucket(%s, ts), sum(price * %s) FROM ticks WHERE sym = ANY(%s) AND ts > %s "
-                      "AND price = ANY(%s) GROUP BY 1 LIMIT %s", timedelta(hours=1), Decimal("0.1"), ["a", "b'"],
+            self.rows("SELECT time_bucket(%s, ts), sum(price * %s) FROM ticks WHERE sym = ANY(%s) "
+                      "AND ts > %s AND price = ANY(%s) GROUP BY 1 LIMIT %s",
+                      timedelta(hours=1), Decimal("0.1"), ["a",
+                                                                                                      "b'"],
                       "2026-01-01", [Decimal("1.50")], 5),
             [(datetime(2026, 1, 1, 10, tzinfo=timezone.utc), Decimal("0.150"))])
         price = self.db.execute("SELECT price FROM ticks").description[0]
@@ -103,7 +108,8 @@ class Values(PsycopgCase):
     def test_types_can_be_looked_up_even_in_a_transaction(self):
         with self.db.transaction():
             info = TypeInfo.fetch(self.db, "integer")
-            self.assertEqual((info.name, info.oid, info.array_oid, info.regtype), ("int4", 23, 1007, "integer"))
+            self.assertEqual((info.name, info.oid, info.array_oid, info.regtype),
+                             ("int4", 23, 1007, "integer"))
             self.assertIsNone(TypeInfo.fetch(self.db, "hstore"))
 
 
@@ -143,7 +149,8 @@ class Sessions(PsycopgCase):
         self.assertEqual((diag.statement_position, diag.message_hint), ("11", "did you mean 'lower'?"))
         notices = []
         self.db.add_notice_handler(lambda notice: notices.append(notice.message_primary))
-        self.db.execute("DROP TABLE IF EXISTS first; SET client_min_messages = warning; DROP TABLE IF EXISTS second")
+        self.db.execute("DROP TABLE IF EXISTS first")
+        self.db.execute("SET client_min_messages = warning; DROP TABLE IF EXISTS second")
         self.assertEqual(notices, ["table does not exist: 'first'"])
 
     def test_transactions_nest_and_see_new_commits(self):
@@ -204,8 +211,8 @@ class Sessions(PsycopgCase):
             self.db.execute("SELECT pg_sleep(3600)")
 
     def test_changes_stream(self):
-        self.db.execute("CREATE TABLE sales (n INT); CREATE MATERIALIZED VIEW sold AS SELECT sum(n) FROM sales")
-        self.db.execute("INSERT INTO sales VALUES (1)")
+        self.db.execute("CREATE TABLE sales (n INT); INSERT INTO sales VALUES (1)")
+        self.db.execute("CREATE MATERIALIZED VIEW sold AS SELECT sum(n) FROM sales")
         stream = self.connect().cursor().stream("SUBSCRIBE TO sold")
         self.assertEqual(next(stream)[1:], (1, 1))
         self.db.execute("INSERT INTO sales VALUES (2)")
@@ -223,14 +230,15 @@ class Sessions(PsycopgCase):
               SELECT time_bucket('1 day', at) AS day, max(watts) FROM power GROUP BY day WITH NO DATA""")
         script = self.connect(autocommit=False, row_factory=dict_row)
         for _ in range(7):  # past the count at which psycopg prepares
-            found = script.execute("SELECT materialized_only FROM timescaledb_information.continuous_aggregates "
+            found = script.execute("SELECT materialized_only "
+                                   "FROM timescaledb_information.continuous_aggregates "
                                    "WHERE view_name = %s;", ["daily"]).fetchone()
             self.assertIs(found["materialized_only"], False)
             script.execute("SELECT add_continuous_aggregate_policy(%s, start_offset => INTERVAL '1 week', "
                            "end_offset => NULL, schedule_interval => %s::interval, if_not_exists => true)",
                            ["daily", "2 hours"])
-            script.execute("SELECT add_retention_policy(%s, drop_after => %s::interval, if_not_exists => true)",
-                           ["daily", "1 year"])
+            script.execute("SELECT add_retention_policy(%s, drop_after => %s::interval, "
+                           "if_not_exists => true)", ["daily", "1 year"])
             script.commit()
         self.assertEqual(self.rows("SELECT proc_name FROM timescaledb_information.jobs ORDER BY job_id"),
                          [("policy_refresh_continuous_aggregate",), ("policy_retention",)])
@@ -252,19 +260,22 @@ class Security(PsycopgCase):
         with ann.cursor().copy("COPY staff (name) FROM STDIN") as copy:
             copy.write_row(["bob"])
         self.assertEqual(ann.execute("SELECT name FROM staff").fetchall(), [("ann",), ("bob",)])
-        for sql in ("SELECT pay FROM staff", "COPY staff FROM STDIN", "COPY staff TO STDOUT", "SUBSCRIBE TO staff",
-                    "DECLARE c CURSOR WITH HOLD FOR SELECT * FROM staff", "DROP TABLE staff"):
+        for sql in ("SELECT pay FROM staff", "COPY staff FROM STDIN", "COPY staff TO STDOUT",
+                    "DROP TABLE staff",
+                    "SUBSCRIBE TO staff", "DECLARE c CURSOR WITH HOLD FOR SELECT * FROM staff"):
             with self.subTest(sql), self.assertRaises(errors.InsufficientPrivilege):
                 ann.execute(sql)
-        for number, sql in enumerate([b"SELECT * FROM staff", b"INSERT INTO staff (name) VALUES ('') RETURNING *"]):
-            ann.pgconn.prepare(b"s%d" % number, sql)
-            described = ann.pgconn.describe_prepared(b"s%d" % number)
+        for sql in b"SELECT * FROM staff", b"INSERT INTO staff (name) VALUES ('') RETURNING *":
+            ann.pgconn.prepare(b"", sql)
+            described = ann.pgconn.describe_prepared(b"")
             self.assertEqual(described.error_field(psycopg.pq.DiagnosticField.SQLSTATE), b"42501")
 
     def test_tls_with_channel_binding(self):
         certificate, key = make_certificate(self.new_folder())
-        server = self.start_server("--tls-cert", certificate, "--tls-key", key, admin_password=self.admin_password)
-        secure = self.connect(server, sslmode="verify-full", sslrootcert=certificate, channel_binding="require")
+        server = self.start_server("--tls-cert", certificate, "--tls-key", key,
+                                   admin_password=self.admin_password)
+        secure = self.connect(server, sslmode="verify-full", sslrootcert=certificate,
+                              channel_binding="require")
         self.assertEqual(len(secure.execute("SELECT repeat('x', 1000000)").fetchone()[0]), 1000000)
         with self.assertRaisesRegex(psycopg.OperationalError, "does not support SSL"):
             self.connect(sslmode="require")

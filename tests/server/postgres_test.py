@@ -136,7 +136,8 @@ class Queries(WireCase):
         self.assertEqual(wire.run("SELECT nope"), ["E 42703", "Z E"])
         self.assertEqual(wire.run("SELECT 1"), ["E 25P02", "Z E"])
         self.assertEqual(wire.ask(unnamed("SELECT 1"), SYNC), ["E 25P02", "Z E"])
-        self.assertEqual(other.run("SET busy_timeout = 0; INSERT INTO failing VALUES (2)")[-2], "C INSERT 0 1")
+        self.assertEqual(other.run("SET busy_timeout = 0; INSERT INTO failing VALUES (2)")[-2],
+                         "C INSERT 0 1")
         self.assertEqual(wire.run("COMMIT"), ["C ROLLBACK", "Z I"])
         self.assert_holds(wire, "failing", 2)
 
@@ -148,7 +149,8 @@ class Queries(WireCase):
             wire.ask(series, bind(b"1", statement="s", portal="a"), bind(b"3", statement="s", portal="b"),
                      describe(b"P", "a"), execute("b"), execute("a", 2), SYNC),
             ["1", "2", "2", "T", "D 3", "C SELECT 1", "D 1", "D 2", "s", "Z T"])
-        self.assertEqual(wire.ask(execute("a", 2), execute("a"), SYNC), ["D 3", "C SELECT 1", "C SELECT 0", "Z T"])
+        self.assertEqual(wire.ask(execute("a", 2), execute("a"), SYNC),
+                         ["D 3", "C SELECT 1", "C SELECT 0", "Z T"])
         wire.run("COMMIT")
         self.assertEqual(wire.ask(execute("a"), SYNC), ["E 34000", "Z I"])
         self.assertEqual(wire.ask(series, SYNC), ["E 42P05", "Z I"])
@@ -157,7 +159,8 @@ class Queries(WireCase):
     def test_describing_runs_nothing_and_its_promise_is_kept(self):
         wire = self.with_table("shape")
         insert = parse("INSERT INTO shape (n) VALUES ($1) RETURNING *", "s")
-        self.assertEqual(wire.ask(insert, describe(b"S", "s"), bind(b"9", statement="s"), describe(b"P"), SYNC),
+        self.assertEqual(wire.ask(insert, describe(b"S", "s"), bind(b"9", statement="s"), describe(b"P"),
+                                  SYNC),
                          ["1", "t", "T", "2", "T", "Z I"])
         self.assertEqual(wire.last["t"], pack("!hi", 1, 23))
         run = bind(b"\0\0\0A", statement="s", formats=[1], results=[1]) + execute() + SYNC
@@ -194,7 +197,8 @@ class Queries(WireCase):
 
     def test_a_copy_that_fails_stores_nothing(self):
         wire = self.with_table("copied")
-        for end, state in [(message(b"f", strings("oops")), "57014"), (message(b"d", b"x\n") + COPY_DONE, "22P02"),
+        for end, state in [(message(b"f", strings("oops")), "57014"),
+                           (message(b"d", b"x\n") + COPY_DONE, "22P02"),
                            (message(b"d", b"2\t3\n") + COPY_DONE, "22P04")]:
             self.assertEqual(wire.ask(query("COPY copied FROM STDIN"), message(b"d", b"1\n"), end),
                              ["G", "E " + state, "Z I"])
@@ -227,8 +231,10 @@ class Limits(WireCase):
         wire = self.connect()
         wire.run("CREATE TABLE wide (line TEXT)")
         piece = message(b"d", (b"x" * 999 + b"\n") * 50)
-        self.assertEqual(wire.ask(query("COPY wide FROM STDIN"), piece * 50, COPY_DONE), ["G", "C COPY 2500", "Z I"])
-        self.assertEqual(wire.ask(query("COPY wide FROM STDIN"), piece * 70, COPY_DONE), ["G", "E 54000", "Z I"])
+        self.assertEqual(wire.ask(query("COPY wide FROM STDIN"), piece * 50, COPY_DONE),
+                         ["G", "C COPY 2500", "Z I"])
+        self.assertEqual(wire.ask(query("COPY wide FROM STDIN"), piece * 70, COPY_DONE),
+                         ["G", "E 54000", "Z I"])
         self.assertEqual(wire.run("SELECT sum(length(line)) FROM wide")[0], f"D {2500 * 999}")
 
     def test_what_a_connection_holds_is_bounded(self):
@@ -242,7 +248,8 @@ class Limits(WireCase):
     def test_a_slow_upload_holds_up_nobody(self):
         wire = self.with_table("slow")
         self.assertEqual(wire.ask(query("COPY slow FROM STDIN"), message(b"d", b"1\n"), until="G"), ["G"])
-        self.assertEqual(self.connect().run("SET busy_timeout = 0; INSERT INTO slow VALUES (2)")[1], "C INSERT 0 1")
+        self.assertEqual(self.connect().run("SET busy_timeout = 0; INSERT INTO slow VALUES (2)")[1],
+                         "C INSERT 0 1")
         self.assertEqual(wire.ask(COPY_DONE), ["C COPY 1", "Z I"])
 
     def test_a_writer_that_keeps_others_waiting_loses_its_transaction(self):

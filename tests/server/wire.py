@@ -141,8 +141,10 @@ class Wire:
     def prove(self, challenge, password, nonce=None):
         """Ends it. Gives the replies, once the server's own proof has been checked."""
         given = dict(part.split(b"=", 1) for part in challenge.split(b","))
-        salted = hashlib.pbkdf2_hmac("sha256", password.encode(), base64.b64decode(given[b"s"]), int(given[b"i"]))
-        client_key, server_key = (hmac.digest(salted, word, "sha256") for word in (b"Client Key", b"Server Key"))
+        salt = base64.b64decode(given[b"s"])
+        salted = hashlib.pbkdf2_hmac("sha256", password.encode(), salt, int(given[b"i"]))
+        client_key = hmac.digest(salted, b"Client Key", "sha256")
+        server_key = hmac.digest(salted, b"Server Key", "sha256")
         final = b"c=biws,r=" + (nonce or given[b"r"])
         transcript = b",".join((b"n=,r=nonce", challenge, final))
         signature = hmac.digest(hashlib.sha256(client_key).digest(), transcript, "sha256")

@@ -62,7 +62,7 @@ struct Verifier {
 
   bool is_proved_by(std::string proof, std::string_view transcript) const {
     if (proof.empty() || stored_key.empty()) return false;
-    std::ranges::transform(proof, hmac(stored_key, transcript), proof.begin(), std::bit_xor<char>());
+    std::ranges::transform(proof, hmac(stored_key, transcript), proof.begin(), std::bit_xor<>());
     std::string digest(SHA256_DIGEST_LENGTH, '\0');
     SHA256(as_input(proof), proof.size(), as_output(digest));
     return CRYPTO_memcmp(digest.data(), stored_key.data(), digest.size()) == 0;

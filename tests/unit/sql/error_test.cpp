@@ -110,7 +110,7 @@ TEST_CASE("known syntax that has no tree is refused as unsupported") {
        {"WITH RECURSIVE r AS (SELECT 1) SELECT 1", "LISTEN here",
         "CREATE FUNCTION f(a INT) RETURNS INT AS $$ 1 $$", "SELECT 1 FROM a ANTI JOIN b ON c",
         "CREATE TABLE t (a INT CHECK (a > 0))", "SELECT 1 FETCH FIRST 2 ROWS WITH TIES",
-        "CREATE OR REPLACE TABLE t (a INT)", "GRANT SELECT ON t TO u"}) {
+        "CREATE OR REPLACE TABLE t (a INT)", "SET ROLE u"}) {
     INFO(std::string(text));
     const auto parsed = parse_statement(text);
     REQUIRE_FALSE(parsed.has_value());
