@@ -16,7 +16,8 @@ DUCKDB_PACKAGES=(duckdb==2.0.1)
 CHDB_PACKAGES=(chdb==4.5.1 chdb-core==26.11.1)
 # What tests/clients needs beside its npm packages.
 CLIENT_PACKAGES=(node:nodejs openssl:openssl psql:postgresql-client)
-CLIENT_PYTHON_PACKAGES=(openapi-spec-validator==0.9.0 prometheus-client==0.27.0 psycopg==3.3.11 psycopg-binary==3.3.11)
+CLIENT_PYTHON_PACKAGES=(openapi-spec-validator==0.9.0 prometheus-client==0.27.0
+  psycopg==3.3.11 psycopg-binary==3.3.11)
 
 say() { echo "dev: $*" >&2; }
 

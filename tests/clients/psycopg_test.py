@@ -98,8 +98,7 @@ class Values(PsycopgCase):
         self.assertEqual(
             self.rows("SELECT time_bucket(%s, ts), sum(price * %s) FROM ticks WHERE sym = ANY(%s) "
                       "AND ts > %s AND price = ANY(%s) GROUP BY 1 LIMIT %s",
-                      timedelta(hours=1), Decimal("0.1"), ["a",
-                                                                                                      "b'"],
+                      timedelta(hours=1), Decimal("0.1"), ["a", "b'"],
                       "2026-01-01", [Decimal("1.50")], 5),
             [(datetime(2026, 1, 1, 10, tzinfo=timezone.utc), Decimal("0.150"))])
         price = self.db.execute("SELECT price FROM ticks").description[0]
@@ -209,6 +208,8 @@ class Sessions(PsycopgCase):
         self.db.execute("SET statement_timeout = 50")
         with self.assertRaisesRegex(errors.QueryCanceled, "statement timeout"):
             self.db.execute("SELECT pg_sleep(3600)")
+        with self.assertRaisesRegex(errors.QueryCanceled, "statement timeout"):
+            self.db.execute("SELECT repeat('x', 100) FROM generate_series(1, 1000000000000)")
 
     def test_changes_stream(self):
         self.db.execute("CREATE TABLE sales (n INT); INSERT INTO sales VALUES (1)")

@@ -103,7 +103,8 @@ class PortalRun {
     Channel& channel = context_.client.channel();
     watch_.emplace(context_.server.watchdog, context_.connection.get(), channel,
                    context_.settings.statement_timeout());
-    channel.set_deadline(watch_->deadline());
+    // A client that is still reading then gets to hear why its rows end.
+    channel.set_deadline(watch_->deadline() + std::chrono::seconds(1));
   }
 
   void stop_watching() {
@@ -155,7 +156,8 @@ class PortalRun {
     const Clock::time_point start = Clock::now();
     Taken taken;
     while (taken.rows < most && !taken.has_ended) {
-      if (context_.cancellation.is_requested()) throw cancelled();
+      if (context_.cancellation.is_requested() || (watch_ && watch_->cause() != Watch::Cause::kNone))
+        explain_interruption();
       const RowStream::Step step = rows.next(context_.settings);
       taken.has_ended = step == RowStream::Step::kEnd;
       if (step == RowStream::Step::kRow) {
