@@ -42,13 +42,16 @@ class Conversation {
                        "sets the limit");
     }
     if (wait != Channel::Wait::kDraining) return client_.read();
-    if (!context_.block.is_open() && !is_in_batch_) throw shutting_down();
-    client_.channel().set_deadline(Clock::now() + kPatienceInDrain);
+    // One that has said goodbye already would be surprised by an error.
+    const bool is_busy = context_.block.is_open() || is_in_batch_;
+    client_.channel().set_deadline(Clock::now() + (is_busy ? kPatienceInDrain : std::chrono::seconds(0)));
     try {
-      return client_.read();
+      Frame frame = client_.read();
+      if (is_busy || frame.type == 'X') return frame;
     } catch (const ClientGone&) {
       throw shutting_down();
     }
+    throw shutting_down();
   }
 
   void attempt(const auto& work) {
