@@ -57,6 +57,15 @@ class ClickHouse(HttpCase):
             ([{"a": "18446744073709551615", "b": None, "c": "x"}], 1, 1),
         )
 
+    def test_tables_are_described_in_clickhouses_words(self):
+        self.run_sql("CREATE TABLE shown (a Array(Int16), b Nullable(String) DEFAULT 'x') ENGINE = Memory")
+        self.assertIn({"name": "shown"}, json.loads(self.run_sql("SHOW TABLES FORMAT JSON"))["data"])
+        self.assertEqual(
+            self.run_sql("DESCRIBE TABLE shown FORMAT TSVRawWithNames"),
+            "name\ttype\tdefault_type\tdefault_expression\n"
+            "a\tArray(Int16)\t\t\nb\tNullable(String)\tDEFAULT\t'x'\n",
+        )
+
     def test_parameters_stay_values(self):
         for kind, value, shown in (
             ("String", "'); DROP TABLE t; --\\\\", "\\'); DROP TABLE t; --\\\\"),

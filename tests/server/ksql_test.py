@@ -62,6 +62,14 @@ class Ksql(HttpCase):
             ["Query paused.", "Query resumed.", "Query terminated."],
         )
         self.assertEqual(replies[3]["commandId"], "table/SUMS/drop")
+        self.assertEqual(replies[3]["commandStatus"]["message"], "Source `SUMS` was dropped.")
+        again = self.ksql("DROP TABLE IF EXISTS sums;")[0]
+        self.assertEqual(again["commandStatus"]["message"], "Source `SUMS` does not exist.")
+
+    def test_a_view_of_another_kind_is_a_table_without_a_topic(self):
+        self.client.sql("CREATE TABLE plain (n INT); CREATE MATERIALIZED VIEW other AS SELECT n FROM plain")
+        described = self.ksql("DESCRIBE other;")[0]["sourceDescription"]
+        self.assertEqual((described["type"], described["topic"]), ("TABLE", None))
 
     def test_sources_are_listed_and_described(self):
         self.stream("rides", "id BIGINT KEY, stops ARRAY<VARCHAR>")

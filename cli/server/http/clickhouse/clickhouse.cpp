@@ -158,6 +158,23 @@ const Session& start_clickhouse_session(Call& call, const ClickHouseSettings& se
   return call.session();
 }
 
+// Tools read SHOW TABLES and DESCRIBE by the names of ClickHouse's columns, and expect its types.
+std::string with_clickhouse_columns(const Session& session, const std::string& sql) {
+  SqlScanner in(sql);
+  if (in.accept("SHOW") && in.accept("TABLES") && (in.peek().is(";") || in.peek().text.empty()))
+    return "SELECT table_name AS name FROM tables() ORDER BY 1";
+  if (!SqlScanner(sql).next().is_one_of({"DESCRIBE", "DESC"})) return sql;
+  const TextTable described = session.fetch(sql);
+  if (described.columns.size() < 4) return sql;  // a stream
+  std::string rows;
+  for (const TextTable::Row& row : described.rows) {
+    rows += (rows.empty() ? "(" : ", (") + string_literal(*row[0]) + ", " +
+            string_literal(clickhouse_type_name(*row[1], row[2] == "true")) +
+            (row[3] ? ", 'DEFAULT', " : ", '', ") + string_literal(row[3].value_or("")) + ")";
+  }
+  return "SELECT * FROM (VALUES " + rows + ") AS described(name, type, default_type, default_expression)";
+}
+
 std::string summary_header(const Call& call, const freshet_result* result, uint64_t written) {
   return Json::object({{"read_rows", std::to_string(freshet_result_rows_read(result))},
                        {"read_bytes", std::to_string(freshet_result_bytes_read(result))},
@@ -176,7 +193,7 @@ Reply run_translated(Call& call, const Translation& statement, const ClickHouseS
         summary_header(call, nullptr, insert_formatted(session, *statement.insert, format));
     return reply;
   }
-  const Statement prepared = session.prepare(statement.sql);
+  const Statement prepared = session.prepare(with_clickhouse_columns(session, statement.sql));
   if (!prepared) throw bad_request("there is no statement");
   if (freshet_is_subscription(prepared.get()) != 0)
     throw Failure("a subscription has no end, so this route cannot run it", "use /api/v1/subscribe");

@@ -49,6 +49,11 @@ struct Shape {
     if (name.starts_with("DateTime64(")) digits = name[name.find('(') + 1] - '0';
   }
 
+  std::string nullable_name() const {
+    if (!parts.empty()) return name;
+    return name.starts_with("LowCardinality") ? "LowCardinality(Nullable(String))" : "Nullable(" + name + ")";
+  }
+
   void take_parts(const TypeTree& type) {
     kind = type.name == "LIST" ? Kind::kArray : type.name == "MAP" ? Kind::kMap : Kind::kTuple;
     name = kind == Kind::kArray ? "Array(" : kind == Kind::kMap ? "Map(" : "Tuple(";
@@ -223,11 +228,7 @@ class ClickHouseFormatter final : public Formatter {
 
  private:
   struct Column {
-    std::string type() const {
-      if (!has_had_null || !shape.parts.empty()) return shape.name;
-      return shape.name.starts_with("LowCardinality") ? "LowCardinality(Nullable(String))"
-                                                      : "Nullable(" + shape.name + ")";
-    }
+    std::string type() const { return has_had_null ? shape.nullable_name() : shape.name; }
 
     std::string name;
     Shape shape;
@@ -295,6 +296,11 @@ class ClickHouseFormatter final : public Formatter {
 };
 
 }  // namespace
+
+std::string clickhouse_type_name(std::string_view engine_name, bool is_nullable) {
+  const Shape shape(TypeTree::parse(engine_name));
+  return is_nullable ? shape.nullable_name() : shape.name;
+}
 
 std::unique_ptr<Formatter> make_clickhouse_formatter(freshet_result* result, const ClickHouseOutput& output) {
   if (output.format.family == Family::kPretty) return make_table_formatter(result);

@@ -9,13 +9,6 @@ namespace {
 
 using TokenKind = SqlToken::Kind;
 
-// As the engine reads it in the dialect.
-std::string string_literal(std::string_view value) {
-  std::string literal = "'";
-  for (const char c : value) literal.append(c == '\'' || c == '\\' ? 2 : 1, c);
-  return literal + '\'';
-}
-
 Refusal bad_parameter(std::string_view name, const std::string& fault) {
   return {400, "BAD_QUERY_PARAMETER", "the parameter '" + printable(name) + "' " + fault};
 }
@@ -215,6 +208,12 @@ class Translator {
 
 Translation translate(std::string_view text, const Fields& parameters) {
   return Translator(text, parameters).run();
+}
+
+std::string string_literal(std::string_view value) {
+  std::string literal = "'";
+  for (const char c : value) literal.append(c == '\'' || c == '\\' ? 2 : 1, c);
+  return literal + '\'';
 }
 
 std::string string_value(const SqlToken& token) {

@@ -30,6 +30,9 @@ struct Translation {
 // The value of {name:Type} is that of `param_name` among the parameters.
 Translation translate(std::string_view text, const Fields& parameters);
 
+// As the engine reads it in the dialect.
+std::string string_literal(std::string_view value);
+
 // The characters that a string of ClickHouse's stands for.
 std::string string_value(const SqlToken& token);
 

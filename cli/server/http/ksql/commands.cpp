@@ -24,7 +24,8 @@ struct Heading {
       while (in.peek().is_one_of({"OR", "REPLACE", "SOURCE", "ALL", "MATERIALIZED", "LIVE"})) in.next();
       noun = to_lower(in.next().text);
     }
-    if (in.accept("IF")) {
+    is_conditional = in.accept("IF");
+    if (is_conditional) {
       in.accept("NOT");
       in.accept("EXISTS");
     }
@@ -35,6 +36,7 @@ struct Heading {
   std::string verb;
   std::string noun;
   std::string name;
+  bool is_conditional = false;
   bool names_one_thing = false;
 };
 
@@ -44,6 +46,14 @@ std::vector<std::string> ids_of_queries_into(const Session& session, const std::
       "SELECT id FROM freshet_queries WHERE lower(sink) = lower(" + in_quotes(sink, '\'') + ")";
   for (const TextTable::Row& row : session.fetch(sql).rows) ids.push_back(*row[0]);
   return ids;
+}
+
+// Whether IF EXISTS or IF NOT EXISTS will leave things as they are.
+bool changes_nothing(const Session& session, const Heading& heading) {
+  if (!heading.is_conditional) return false;
+  const std::string sql =
+      "SELECT 1 FROM tables() WHERE lower(table_name) = lower(" + in_quotes(heading.name, '\'') + ")";
+  return session.fetch(sql).rows.empty() != (heading.verb == "create");
 }
 
 std::string success_message(const Heading& heading, uint64_t rows) {
@@ -75,24 +85,26 @@ Entity run_command(Call& call, const Statement& statement, const Heading& headin
     return may_start_query ? ids_of_queries_into(session, heading.name) : std::vector<std::string>();
   };
   const std::vector<std::string> before = ids();
+  const bool is_idle = changes_nothing(session, heading);
   const Result result = session.run(statement);
   if (freshet_result_column_count(result.get()) != 0) return plain_rows(call, result.get());
   std::optional<std::string> started;
   for (const std::string& id : ids()) {
     if (std::ranges::count(before, id) == 0) started = id;
   }
-  const bool has_noun = !heading.noun.empty() && heading.verb != "insert";
   const std::string name = to_upper(heading.name);
-  return {"currentStatus",
-          {{"commandId", has_noun ? heading.noun + "/" + name + "/" + heading.verb
-                                  : heading.verb + "/" + name + "/execute"},
-           {"commandStatus",
-            Json::object(
-                {{"status", "SUCCESS"},
-                 {"message", started ? "Created query with ID " + *started
-                                     : success_message(heading, freshet_result_rows_changed(result.get()))},
-                 {"queryId", started}})},
-           {"commandSequenceNumber", freshet_result_commit(result.get())}}};
+  std::string message = success_message(heading, freshet_result_rows_changed(result.get()));
+  if (started) message = "Created query with ID " + *started;
+  if (is_idle)
+    message = "Source " + in_quotes(name, '`') +
+              (heading.verb == "create" ? " already exists." : " does not exist.");
+  const bool has_noun = !heading.noun.empty() && heading.verb != "insert";
+  return {
+      "currentStatus",
+      {{"commandId",
+        has_noun ? heading.noun + "/" + name + "/" + heading.verb : heading.verb + "/" + name + "/execute"},
+       {"commandStatus", Json::object({{"status", "SUCCESS"}, {"message", message}, {"queryId", started}})},
+       {"commandSequenceNumber", freshet_result_commit(result.get())}}};
 }
 
 Entity entity_for(Call& call, std::string_view sql) {

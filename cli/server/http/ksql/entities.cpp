@@ -91,7 +91,9 @@ Json::Members describe_source(const Session& session, const std::string& name) {
       description.end(),
       {{"fields", Json::array(source.fields)},
        {"timestamp", find_field(source.properties, "TIMESTAMP").value_or("")},
-       {"statement", session.fetch("SHOW CREATE TABLE " + in_quotes(name, '"')).rows[0][0]},
+       {"statement", source.properties.empty()
+                         ? std::nullopt
+                         : session.fetch("SHOW CREATE TABLE " + in_quotes(name, '"')).rows[0][0]},
        {"readQueries",
         queries_where(session, "array_contains(string_split(lower(v.sources), ', '), " + folded + ")")},
        {"writeQueries", queries_where(session, "lower(q.sink) = " + folded)}});
