@@ -14,8 +14,11 @@ std::string Metrics::text() const {
   std::string text;
   for (const auto& [name, family] : families_) {
     text += metric_heading(name, family.help);
-    for (const auto& [labels, value] : family.by_labels)
-      text += name + (labels.empty() ? "" : "{" + labels + "}") + " " + std::to_string(value.load()) + "\n";
+    for (const auto& [labels, value] : family.by_labels) {
+      text += name;
+      if (!labels.empty()) text.append("{").append(labels) += '}';
+      text.append(" ").append(std::to_string(value.load())) += '\n';
+    }
   }
   return text;
 }

@@ -102,11 +102,12 @@ class MixedLoad {
 // A writer's last row may have been committed without its hearing so, and then counts from now on.
 void require_no_row_lost(uint16_t port, WriterCounts& acknowledged) {
   HttpConnection connection(port);
+  const std::string sql =
+      "SELECT count(*), count(DISTINCT n), coalesce(max(n), 0), "
+      "(SELECT coalesce(max(n), 0) FROM totals WHERE writer = $1) FROM ticks WHERE writer = $1";
   for (size_t writer = 0; writer < kMixedWriters; ++writer) {
-    const std::string own = " WHERE writer = " + std::to_string(writer);
     const std::vector<int64_t> found = connection.sql(
-        "SELECT count(*), count(DISTINCT n), coalesce(max(n), 0), (SELECT coalesce(max(n), 0) FROM totals" +
-        own + ") FROM ticks" + own);
+        R"json({"sql": ")json" + sql + R"json(", "params": [)json" + std::to_string(writer) + "]}");
     if (std::ranges::count(found, found[0]) != 4 || found[0] < acknowledged[writer] ||
         found[0] > acknowledged[writer] + 1)
       throw std::runtime_error("writer " + std::to_string(writer) + " has " + std::to_string(found[0]) +

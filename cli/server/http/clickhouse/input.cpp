@@ -18,7 +18,7 @@ Failure bad_rows(const std::string& fault) {
 
 struct Field {
   // The escapes of an array, a map or a tuple belong to its strings, so they stay until the type is known.
-  enum class Kind { kText, kEscaped, kJson, kOmitted };
+  enum class Kind { kText, kWithEscapes, kJson, kOmitted };
 
   Kind kind = Kind::kText;
   std::string value;
@@ -97,9 +97,9 @@ class RowSplitter {
 
   Field tab_separated_field() {
     const std::string_view field = take_field("\t\n");
-    return field == "\\N"
-               ? null_field()
-               : Field{format_.is_all_text ? Field::Kind::kText : Field::Kind::kEscaped, std::string(field)};
+    return field == "\\N" ? null_field()
+                          : Field{format_.is_all_text ? Field::Kind::kText : Field::Kind::kWithEscapes,
+                                  std::string(field)};
   }
 
   Field csv_field() {
@@ -212,7 +212,7 @@ class JsonLines {
 
   static std::string text_of(const Field& field) {
     if (field.kind == Field::Kind::kJson) return JsonView::parse(field.value).text();
-    return field.kind == Field::Kind::kEscaped ? unescaped(field.value) : field.value;
+    return field.kind == Field::Kind::kWithEscapes ? unescaped(field.value) : field.value;
   }
 
   const Column* find(std::string_view name) const {

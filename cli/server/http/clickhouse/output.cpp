@@ -18,29 +18,29 @@ struct Shape {
   enum class Kind { kText, kBare, kWideInteger, kReal, kDecimal, kTime, kArray, kMap, kTuple };
 
   explicit Shape(const TypeTree& type) : name(type.name + type.arguments), field(type.field) {
-    static const Fields kRenamed = {{"BOOLEAN", "Bool"},
-                                    {"TINYINT", "Int8"},
-                                    {"SMALLINT", "Int16"},
-                                    {"INT", "Int32"},
-                                    {"BIGINT", "Int64"},
-                                    {"FLOAT", "Float32"},
-                                    {"DOUBLE", "Float64"},
-                                    {"DATE", "Date"},
-                                    {"SYMBOL", "LowCardinality(String)"},
-                                    {"TEXT", "String"},
-                                    {"BLOB", "String"},
-                                    {"JSON", "String"},
-                                    {"INTERVAL", "String"},
-                                    {"DYNAMIC", "String"},
-                                    {"NULL", "Nothing"},
-                                    {"TIMESTAMP", "DateTime64(6)"},
-                                    {"TIMESTAMP_NS", "DateTime64(9)"}};
+    static const Fields renamed = {{"BOOLEAN", "Bool"},
+                                   {"TINYINT", "Int8"},
+                                   {"SMALLINT", "Int16"},
+                                   {"INT", "Int32"},
+                                   {"BIGINT", "Int64"},
+                                   {"FLOAT", "Float32"},
+                                   {"DOUBLE", "Float64"},
+                                   {"DATE", "Date"},
+                                   {"SYMBOL", "LowCardinality(String)"},
+                                   {"TEXT", "String"},
+                                   {"BLOB", "String"},
+                                   {"JSON", "String"},
+                                   {"INTERVAL", "String"},
+                                   {"DYNAMIC", "String"},
+                                   {"NULL", "Nothing"},
+                                   {"TIMESTAMP", "DateTime64(6)"},
+                                   {"TIMESTAMP_NS", "DateTime64(9)"}};
     if (!type.parts.empty()) {
       take_parts(type);
       return;
     }
     name = type.name == "DECIMAL" ? "Decimal" + spaced_arguments(type)
-                                  : find_field(kRenamed, type.name).value_or(name);
+                                  : find_field(renamed, type.name).value_or(name);
     if (name == "Bool" || name.starts_with("Int") || name.starts_with("UInt"))
       kind = name.ends_with("64") ? Kind::kWideInteger : Kind::kBare;
     if (name.starts_with("Float")) kind = Kind::kReal;

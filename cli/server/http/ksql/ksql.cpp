@@ -15,14 +15,14 @@ Reply ksql_error_reply(const Refusal& refusal) {
 }
 
 std::string ksql_base_name(const TypeTree& type) {
-  static const Fields kRenamed = {{"TINYINT", "INTEGER"}, {"SMALLINT", "INTEGER"}, {"INT", "INTEGER"},
-                                  {"UInt8", "INTEGER"},   {"UInt16", "INTEGER"},   {"UInt32", "BIGINT"},
-                                  {"UInt64", "BIGINT"},   {"BIGINT", "BIGINT"},    {"FLOAT", "DOUBLE"},
-                                  {"DOUBLE", "DOUBLE"},   {"DECIMAL", "DECIMAL"},  {"BOOLEAN", "BOOLEAN"},
-                                  {"BLOB", "BYTES"},      {"DATE", "DATE"},        {"LIST", "ARRAY"},
-                                  {"MAP", "MAP"},         {"STRUCT", "STRUCT"}};
+  static const Fields renamed = {{"TINYINT", "INTEGER"}, {"SMALLINT", "INTEGER"}, {"INT", "INTEGER"},
+                                 {"UInt8", "INTEGER"},   {"UInt16", "INTEGER"},   {"UInt32", "BIGINT"},
+                                 {"UInt64", "BIGINT"},   {"BIGINT", "BIGINT"},    {"FLOAT", "DOUBLE"},
+                                 {"DOUBLE", "DOUBLE"},   {"DECIMAL", "DECIMAL"},  {"BOOLEAN", "BOOLEAN"},
+                                 {"BLOB", "BYTES"},      {"DATE", "DATE"},        {"LIST", "ARRAY"},
+                                 {"MAP", "MAP"},         {"STRUCT", "STRUCT"}};
   if (type.name.starts_with("TIMESTAMP") || type.name.starts_with("DateTime")) return "TIMESTAMP";
-  return find_field(kRenamed, type.name).value_or("STRING");
+  return find_field(renamed, type.name).value_or("STRING");
 }
 
 }  // namespace

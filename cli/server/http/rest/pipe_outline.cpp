@@ -55,9 +55,10 @@ PipeOutline::PipeOutline(std::string_view query) {
     const bool is_option = words[i].find('=') < words[i].find('(') || parse_number<uint64_t>(words[i]);
     if (same_ignoring_case(words[i], "by")) {
       is_in_groups = true;
+    } else if (!is_option && is_in_groups) {
+      group_by.push_back(field_name(words[has_name ? i + 2 : i]));
     } else if (!is_option) {
-      is_in_groups ? group_by.push_back(field_name(words[has_name ? i + 2 : i]))
-                   : aggregations.push_back(std::string(words[i]));
+      aggregations.emplace_back(words[i]);
     }
     if (has_name) i += 2;
   }
