@@ -22,8 +22,9 @@ bool is_one_of(const ast::Statement& tree) {
 }
 
 Status run_own_sql(const std::shared_ptr<Session>& session, const std::string& sql) {
-  TRY_ASSIGN(ParsedStatement parsed, parse_statement(sql));
-  return Statement(session, sql, std::move(*parsed.statement), 0).run().map([](const auto&) {});
+  const Result<ParsedStatement> parsed = parse_statement(sql);
+  if (!parsed) return Error(parsed.error());
+  return Statement(session, sql, *parsed->statement, 0).run().map([](const auto&) {});
 }
 
 std::string mark_query(std::string_view text) { return concat("SELECT ", quote(text, '\''), " AS mark"); }
