@@ -29,6 +29,11 @@ std::optional<std::string_view> bytes_or_null(const void* bytes, size_t length) 
   return std::string_view(static_cast<const char*>(bytes), length);
 }
 
+std::pair<const void*, size_t> pointer_and_length(std::optional<std::string_view> bytes) {
+  const std::span<const char> span = bytes.value_or(std::string_view());
+  return {span.data(), span.size()};
+}
+
 Status check_task_flags(uint32_t flags, uint32_t known) {
   return (flags & ~known) == 0 ? Status() : fail(ErrorCode::kUnsupported, "this version lacks that flag");
 }
@@ -51,12 +56,10 @@ Status step_task(freshet_task& handle, uint32_t flags, std::span<const freshet_t
   TRY_ASSIGN(const std::span<const TaskRecord> output, handle.task->step(handle.input, flags != 0));
   TRY_ALLOC(handle.output.reserve(output.size()));
   for (const TaskRecord& made : output) {
-    const std::string_view key = made.bytes.key.value_or(std::string_view());
-    const std::string_view value = made.bytes.value.value_or(std::string_view());
-    handle.output.push_reserved({{key.data(), key.size(), value.data(), value.size(), made.timestamp},
-                                 0,
-                                 made.topic,
-                                 made.partition});
+    const auto [key, key_length] = pointer_and_length(made.bytes.key);
+    const auto [value, value_length] = pointer_and_length(made.bytes.value);
+    handle.output.push_reserved(
+        {{key, key_length, value, value_length, made.timestamp}, 0, made.topic, made.partition});
   }
   return {};
 }
