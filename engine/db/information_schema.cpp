@@ -18,6 +18,7 @@ struct StandardType {
   std::optional<int> datetime_precision;
 };
 
+// The type that PostgreSQL's protocol sends it as, and that pg_attribute shows.
 StandardType standard_type(const Type& type) {
   switch (type.id()) {
     case TypeId::kBoolean: return {"boolean", "bool"};
@@ -29,16 +30,19 @@ StandardType standard_type(const Type& type) {
     case TypeId::kFloat64: return {"double precision", "float8", 53, 2};
     case TypeId::kDecimal: return {"numeric", "numeric", type.precision(), 10, type.scale()};
     case TypeId::kDate: return {"date", "date", {}, {}, {}, 0};
-    case TypeId::kTimestamp: return {"timestamp without time zone", "timestamp", {}, {}, {}, 6};
-    case TypeId::kTimestampNs: return {"timestamp without time zone", "timestamp", {}, {}, {}, 9};
+    case TypeId::kTimestamp: return {"timestamp with time zone", "timestamptz", {}, {}, {}, 6};
+    case TypeId::kTimestampNs: return {"timestamp with time zone", "timestamptz", {}, {}, {}, 9};
     case TypeId::kInterval: return {"interval", "interval", {}, {}, {}, 6};
     case TypeId::kUuid: return {"uuid", "uuid"};
     case TypeId::kBlob: return {"bytea", "bytea"};
-    case TypeId::kJson: return {"json", "json"};
-    case TypeId::kDynamic: return {"USER-DEFINED", "dynamic"};
-    case TypeId::kList: return {"ARRAY", standard_type(type.element()).udt_name};
-    case TypeId::kStruct: return {"USER-DEFINED", "record"};
-    case TypeId::kState: return {"USER-DEFINED", "aggregate_state"};
+    case TypeId::kJson:
+    case TypeId::kStruct:
+    case TypeId::kState: return {"json", "json"};
+    case TypeId::kList: {
+      const StandardType element = standard_type(type.element().is_list() ? TypeId::kJson : type.element());
+      return element.udt_name == "json" ? element : StandardType{"ARRAY", element.udt_name};
+    }
+    case TypeId::kDynamic:
     case TypeId::kNull:
     case TypeId::kText:
     case TypeId::kSymbol: break;
@@ -89,7 +93,7 @@ void list_columns(const Relation& relation, ValueRows& rows) {
                           yes_or_no(rules == nullptr || !rules->not_null), Value::text(type.data_type),
                           cardinal({}), cardinal(type.precision), cardinal(type.radix), cardinal(type.scale),
                           cardinal(type.datetime_precision),
-                          Value::text(concat(field.type.is_list() ? "_" : "", type.udt_name)),
+                          Value::text(concat(type.data_type == "ARRAY" ? "_" : "", type.udt_name)),
                           yes_or_no(is_table(relation))}));
   }
 }

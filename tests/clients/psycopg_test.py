@@ -86,6 +86,18 @@ class Values(PsycopgCase):
                         copy.set_types([name])
                         self.assertEqual(list(copy.rows()), rows)
 
+    def test_both_catalogs_name_the_type_that_is_sent(self):
+        names = [*SAMPLES, "JSON", "DYNAMIC", "STRUCT(a INT)", "MAP(TEXT, INT)", "INT[]"]
+        columns = [f"c{i} {name}, a{i} {name}[]" for i, name in enumerate(names)]
+        self.db.execute(f"CREATE TABLE typed ({', '.join(columns)})")
+        sent = [column.type_code for column in self.db.execute("SELECT * FROM typed").description]
+        listed = self.rows("SELECT t.oid, a.atttypid, c.data_type IN ('ARRAY', format_type(t.oid, NULL)) "
+                           "FROM information_schema.columns c JOIN pg_type t ON t.typname = c.udt_name "
+                           "JOIN pg_attribute a ON a.attname = c.column_name "
+                           "WHERE c.table_name = 'typed' AND a.attrelid = 'typed'::regclass "
+                           "ORDER BY a.attnum")
+        self.assertEqual(listed, [(oid, oid, True) for oid in sent])
+
     def test_what_postgresql_has_no_type_for_is_json(self):
         for binary in False, True:
             row = self.db.execute("SELECT %s, %s, {a: 1}, MAP('k' := 2), %s::DOUBLE[][]",
