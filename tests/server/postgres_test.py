@@ -130,6 +130,36 @@ class Queries(WireCase):
         script = f"{insert(4)}; CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM batch; {insert(5)}; "
         self.assertEqual(wire.run(script + "SELECT * FROM total")[-3:], ["D 9", "C SELECT 1", "Z I"])
 
+    def test_set_local_ends_with_the_writes_around_it(self):
+        wire = self.with_table("local")
+        for number, ending in enumerate(["", "; SELECT 1"]):
+            wire.run(f"INSERT INTO local VALUES ({number}); SET LOCAL client_min_messages = error{ending}")
+            wire.last.clear()
+            wire.run("SELECT [1]::NUMERIC[]")
+            self.assertIn("N", wire.last)
+
+    def test_a_write_that_has_committed_is_not_cancelled(self):
+        self.with_table("returning_rows")
+        wire = self.connect(receive_buffer=4096)
+        wire.ask(query("INSERT INTO returning_rows SELECT i FROM generate_series(1, 2000) AS g(i) "
+                       "RETURNING repeat('x', 5000)"), until="D")
+        wire.cancel()
+        self.assertEqual(wire.ask()[-2:], ["C INSERT 0 2000", "Z I"])
+
+    def test_a_cursor_goes_on_after_an_error_only_if_it_lost_no_rows(self):
+        wire = self.with_table("awaited")
+        wire.run(f"DECLARE cut CURSOR WITH HOLD FOR {ENDLESS}; "
+                 "DECLARE patient CURSOR WITH HOLD FOR SUBSCRIBE TO awaited")
+        wire.ask(query("FETCH ALL cut"), until="D")
+        wire.cancel()
+        self.assertEqual(wire.ask()[-2:], ["E 57014", "Z I"])
+        self.assertEqual(wire.run("FETCH 1 cut"), ["E 55000", "Z I"])
+        wire.ask(query("FETCH 1 patient"), until="T")
+        wire.cancel()
+        self.assertEqual(wire.ask(), ["E 57014", "Z I"])
+        wire.run("INSERT INTO awaited VALUES (7)")
+        self.assertRegex(wire.run("FETCH 1 patient")[0], r"D \d+,1,7")
+
     def test_a_failed_transaction_takes_only_its_end(self):
         wire, other = self.with_table("failing"), self.connect()
         self.assertEqual(wire.run("BEGIN; INSERT INTO failing VALUES (1)")[-1], "Z T")
@@ -281,7 +311,8 @@ class Limits(WireCase):
         wire = self.with_table("flood")
         wire.run("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE TO flood")
         self.connect().run("INSERT INTO flood SELECT i FROM generate_series(1, 20000) AS g(i)")
-        self.assertEqual(wire.run("FETCH ALL c"), ["E 55000", "Z E"])
+        self.assertEqual(wire.run("SAVEPOINT s; FETCH ALL c")[1:], ["E 55000", "Z E"])
+        self.assertEqual(wire.run("ROLLBACK TO s; FETCH 1 c")[1:], ["E 55000", "Z E"])
 
     def test_time_limits(self):
         server = self.start_server("--statement-timeout", "200ms", "--idle-transaction-timeout", "300ms",

@@ -17,7 +17,7 @@ struct Context {
         connection(std::move(opened)),
         cancellation(cancellations, connection.get()),
         settings(connection.get(), startup, cancellation.key().process, replies),
-        block(connection.get(), caller.channel(), shared.limits.idle_writer),
+        block(connection.get(), caller.channel(), settings, shared.limits.idle_writer),
         portals(shared.limits.request_bytes) {}
 
   // The longest that a transaction, a cursor or a COPY waits for the next message.

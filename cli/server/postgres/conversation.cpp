@@ -47,6 +47,7 @@ class Conversation {
     client_.channel().set_deadline(Clock::now() + (is_busy ? kPatienceInDrain : std::chrono::seconds(0)));
     try {
       Frame frame = client_.read();
+      client_.channel().set_deadline(std::nullopt);
       if (is_busy || frame.type == 'X') return frame;
     } catch (const ClientGone&) {
       throw shutting_down();

@@ -26,7 +26,7 @@ class PortalRun {
         statement_(portal.statement->prepared),
         command_(statement_.command()),
         request_(request),
-        scope_(context.cancellation) {}
+        scope_(std::in_place, context.cancellation) {}
   PortalRun(const PortalRun&) = delete;
   PortalRun& operator=(const PortalRun&) = delete;
   ~PortalRun() { stop_watching(); }
@@ -73,6 +73,7 @@ class PortalRun {
     if (command_ == "DISCARD ALL") discard();
     start(portal_);
     context_.block.leave(command_);
+    if (writes_rows(command_) && !context_.block.is_open()) ignore_interruptions();
     if (command_ == "COMMIT" || command_ == "ROLLBACK")
       context_.portals.end_transaction(command_ == "COMMIT");
     if (!portal_.rows->columns().empty()) return send_rows();
@@ -110,6 +111,13 @@ class PortalRun {
   void stop_watching() {
     watch_.reset();
     context_.client.channel().set_deadline(std::nullopt);
+  }
+
+  // For a write that has committed: an error among the rows that it returns would say that it had not. A
+  // client that takes them too slowly still meets the channel's deadline.
+  void ignore_interruptions() {
+    watch_.reset();
+    scope_.reset();
   }
 
   void explain_interruption() const {
@@ -151,14 +159,20 @@ class PortalRun {
 
   // A subscription waits for its first row, and then only if there is no limit.
   template <class Send>
-  Taken take(RowStream& rows, uint64_t most, const Send& send) {
+  Taken take(Portal& source, uint64_t most, const Send& send) {
+    if (source.has_gap)
+      throw SqlError(kNotInPrerequisiteState, "the cursor cannot go on after an error", "declare it again");
+    RowStream& rows = *source.rows;
     if (rows.is_subscription()) stop_watching();
     const Clock::time_point start = Clock::now();
     Taken taken;
     while (taken.rows < most && !taken.has_ended) {
       if (context_.cancellation.is_requested() || (watch_ && watch_->cause() != Watch::Cause::kNone))
         explain_interruption();
+      // Clients drop the rows of a statement that fails. Only a wait for the first can end without a loss.
+      source.has_gap = true;
       const RowStream::Step step = rows.next(context_.settings);
+      source.has_gap = taken.rows != 0 || step == RowStream::Step::kRow;
       taken.has_ended = step == RowStream::Step::kEnd;
       if (step == RowStream::Step::kRow) {
         send();
@@ -169,6 +183,7 @@ class PortalRun {
         await_changes(start);
       }
     }
+    source.has_gap = false;
     return taken;
   }
 
@@ -192,7 +207,7 @@ class PortalRun {
   std::optional<std::string> send_rows() {
     RowStream& rows = *portal_.rows;
     head(rows.columns(), portal_.formats);
-    const Taken taken = take(rows, request_.most_rows,
+    const Taken taken = take(portal_, request_.most_rows,
                              [&] { replies_.data_row(rows.columns(), portal_.formats, rows.texts()); });
     if (!taken.has_ended) return std::nullopt;
     return tag_for(command_ == "DECLARE CURSOR" ? "SELECT" : command_, taken.rows);
@@ -217,7 +232,7 @@ class PortalRun {
     head({}, {});
     replies_.copy_out(rows.columns(), options);
     const Taken taken =
-        take(rows, UINT64_MAX, [&] { replies_.copy_row(rows.columns(), options, rows.texts()); });
+        take(source, UINT64_MAX, [&] { replies_.copy_row(rows.columns(), options, rows.texts()); });
     replies_.copy_done(options);
     return tag_for(command_, taken.rows);
   }
@@ -248,7 +263,7 @@ class PortalRun {
     const bool sends = command_ == "FETCH";
     const Formats& formats = request_.heading == Request::Heading::kIfAny ? cursor->formats : portal_.formats;
     head(sends ? rows.columns() : std::span<const Column>(), formats);
-    const Taken taken = take(rows, count ? std::stoull(*count) : UINT64_MAX, [&] {
+    const Taken taken = take(*cursor, count ? std::stoull(*count) : UINT64_MAX, [&] {
       if (sends) replies_.data_row(rows.columns(), formats, rows.texts());
     });
     return tag_for(command_, taken.rows);
@@ -281,7 +296,7 @@ class PortalRun {
   Prepared& statement_;
   std::string_view command_;
   const Request& request_;
-  Cancellation::Scope scope_;
+  std::optional<Cancellation::Scope> scope_;
   std::optional<Watch> watch_;
   uint64_t rows_changed_ = 0;
 };

@@ -28,6 +28,8 @@ struct Portal {
   // As that of its statement, which it hides.
   std::optional<std::vector<Column>> promised;
   bool has_run = false;
+  // An error has cost the client some of its rows, so it gives no more.
+  bool has_gap = false;
   // From its run until it closes, if it gives rows.
   std::optional<RowStream> rows;
   Life life = Life::kTransaction;

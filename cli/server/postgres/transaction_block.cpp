@@ -1,13 +1,10 @@
 #include "server/postgres/transaction_block.h"
 
 namespace freshet::cli::postgres {
-namespace {
 
 bool writes_rows(std::string_view command) {
   return command == "INSERT" || command == "UPDATE" || command == "DELETE" || command == "COPY FROM STDIN";
 }
-
-}  // namespace
 
 void TransactionBlock::admit(std::string_view command) {
   if (command == "ROLLBACK") return;
@@ -65,6 +62,8 @@ void TransactionBlock::commit_implicit() {
   admit("COMMIT");
   call(freshet_execute, connection_, "COMMIT", FRESHET_TERMINATED);
   end();
+  // A SET LOCAL has ended with it.
+  settings_.refresh();
 }
 
 void TransactionBlock::roll_back() {

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "server/postgres/client.h"
+#include "server/postgres/session_settings.h"
 
 namespace freshet::cli::postgres {
+
+// Whether a transaction can undo the command.
+bool writes_rows(std::string_view command);
 
 // Commands are as freshet_statement_command() gives them.
 //
@@ -13,8 +17,9 @@ class TransactionBlock {
  public:
   // A transaction that has written is rolled back once it has spent `patience` waiting for its client while
   // other writers waited for it.
-  TransactionBlock(freshet_connection* connection, Channel& channel, std::chrono::milliseconds patience)
-      : connection_(connection), channel_(channel), patience_(patience) {}
+  TransactionBlock(freshet_connection* connection, Channel& channel, SessionSettings& settings,
+                   std::chrono::milliseconds patience)
+      : connection_(connection), channel_(channel), settings_(settings), patience_(patience) {}
   TransactionBlock(const TransactionBlock&) = delete;
   TransactionBlock& operator=(const TransactionBlock&) = delete;
   ~TransactionBlock() { channel_.while_waiting({}); }
@@ -44,6 +49,7 @@ class TransactionBlock {
 
   freshet_connection* connection_;
   Channel& channel_;
+  SessionSettings& settings_;
   std::chrono::milliseconds patience_;
   State state_ = State::kNone;
   bool has_savepoints_ = false;
