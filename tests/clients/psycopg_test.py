@@ -116,6 +116,15 @@ class Values(PsycopgCase):
         price = self.db.execute("SELECT price FROM ticks").description[0]
         self.assertEqual((price.precision, price.scale), (6, 2))
 
+    def test_a_batch_comes_as_an_array_for_each_column(self):
+        self.db.execute("CREATE TABLE readings (ts TIMESTAMPTZ, device TEXT, value DOUBLE PRECISION)")
+        start = datetime(2026, 1, 1, tzinfo=timezone.utc)
+        rows = [(start + timedelta(seconds=i), f"d{i % 7}", i / 4) for i in range(5000)]
+        self.db.execute("INSERT INTO readings "
+                        "SELECT * FROM unnest(%s::timestamptz[], %s::text[], %s::float8[])",
+                        [list(column) for column in zip(*rows)])
+        self.assertEqual(self.rows("SELECT * FROM readings ORDER BY ts"), rows)
+
     def test_types_can_be_looked_up_even_in_a_transaction(self):
         with self.db.transaction():
             info = TypeInfo.fetch(self.db, "integer")
