@@ -80,14 +80,17 @@ Result<std::string> make_verifier(std::string_view password, std::string_view un
   if (is_verifier(password)) return std::string(password);
   if (password.starts_with(kScramPrefix))
     return fail(ErrorCode::kData, "the SCRAM-SHA-256 verifier is malformed");
-  if (password.empty() || password.size() > kMostPasswordBytes)
-    return fail(ErrorCode::kInvalid, "a password has from 1 to ", kMostPasswordBytes, " bytes")
+  if (password.empty() || password.size() > kMostPasswordBytes ||
+      password.find('\0') != std::string_view::npos)
+    return fail(ErrorCode::kInvalid, "a password has from 1 to ", kMostPasswordBytes,
+                " bytes, none of them zero")
         .with_hint("WITH NO PASSWORD removes one");
   return verifier_of(password, {std::string(bytes_of(sha256(unique)).substr(0, kSaltBytes))});
 }
 
 bool is_password_of(std::string_view verifier, std::string_view password) {
-  if (password.size() > kMostPasswordBytes) return false;
+  // HMAC pads its key with zeros, so a password would match with any of those after it.
+  if (password.size() > kMostPasswordBytes || password.ends_with('\0')) return false;
   // Comparing digests tells nothing of where the texts differ.
   return sha256(verifier_of(password, salting_of(verifier).value_or(Salting()))) == sha256(verifier);
 }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/limits.h"
 #include "column/dictionary.h"
 #include "storage/key_index.h"
 
@@ -116,6 +117,8 @@ Error unknown_column(std::string_view name, Span span, std::span<const Field> fi
 }
 
 Status check_stored_fields(std::span<const Field> fields, Span whole, std::span<const Span> spans) {
+  if (fields.size() > kMostColumns)
+    return past_limit("a table or a view may have", kMostColumns, "columns").at(whole);
   std::set<std::string> seen;
   for (size_t i = 0; i < fields.size(); ++i) {
     if (seen.insert(fold_name(fields[i].name)).second) continue;

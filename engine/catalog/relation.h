@@ -198,7 +198,8 @@ Interval length_of(ast::PartitionUnit unit);
 
 // The error for a name that none of the fields has.
 Error unknown_column(std::string_view name, Span span, std::span<const Field> fields);
-// Fails unless each field has a name of its own. The error is at the field's span if there is one.
+// Fails if there are too many, or unless each has a name of its own. The error is at the field's span if
+// there is one.
 Status check_stored_fields(std::span<const Field> fields, Span whole, std::span<const Span> spans = {});
 
 }  // namespace freshet

@@ -104,6 +104,7 @@ Result<Type> define_column(Execution& run, Relation& table, const ast::ColumnDef
   TRY_ASSIGN(Type type, bind_type(run.binding, column.type));
   type = stored_type(run.runtime.memory, type);
   table.fields.push_back({column.name.text, type});
+  TRY(check_stored_fields(table.fields, column.span));
   TRY_ASSIGN(table.rules.emplace_back(), table.engine ? engine_column_rules(column, run.text)
                                                       : bind_rules(run.binding, column, type, run.text));
   if (table.engine) TRY(located(bind_engine(run.binding, table), column.span));

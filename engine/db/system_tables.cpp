@@ -24,14 +24,20 @@ Value view_error(const View& view) { return text_or_null(view.report().error); }
 const Relation& base_of(const View& view) { return *view.sources()[0]; }
 const LiveClauses& clauses_of(const View& view) { return *view.definition().live; }
 
-// With that of the views which it reads.
-uint64_t lag_of(const ViewSet& views, const View& view) {
+// With that of the views which it reads. One may be reached in many ways, so each is worked out once.
+uint64_t lag_of(const ViewSet& views, const View& view, std::map<const View*, uint64_t>& known) {
+  if (const auto found = known.find(&view); found != known.end()) return found->second;
   uint64_t inherited = 0;
   for (const auto& source : view.sources()) {
     if (const View* other = source->warning.empty() ? nullptr : views.of(*source))
-      inherited = std::max(inherited, lag_of(views, *other));
+      inherited = std::max(inherited, lag_of(views, *other, known));
   }
-  return inherited + view.source_commits() - view.report().commits_seen;
+  return known[&view] = inherited + view.source_commits() - view.report().commits_seen;
+}
+
+Value commits_behind(const ViewSet& views, const View& view) {
+  std::map<const View*, uint64_t> known;
+  return count(lag_of(views, view, known));
 }
 
 // Of the version that is being built, if one is.
@@ -87,7 +93,7 @@ std::vector<Described<View>> view_columns(const ViewSet& views) {
       {"kind", kText, kind_of_view},
       {"status", kText, [&views](const View& view) { return status_of(views, view); }},
       {"version", kCount, [](const View& view) { return count(view.report().version); }},
-      {"lag_commits", kCount, [&views](const View& view) { return count(lag_of(views, view)); }},
+      {"lag_commits", kCount, [&views](const View& view) { return commits_behind(views, view); }},
       {"state_bytes", kCount, [](const View& view) { return count(view.report().state_bytes); }},
       {"error", kText, view_error},
       {"rows", kCount, [](const View& view) { return count(view.output().rows.rows()); }},

@@ -1,5 +1,6 @@
 #include "db/view_building.h"
 
+#include "base/limits.h"
 #include "db/dependents.h"
 #include "db/rebinding.h"
 #include "db/table_view_statements.h"
@@ -25,6 +26,22 @@ Status settle(Execution& run, View& view, Status status) {
 Status make_sources_current(Execution& run, const ViewDefinition& definition) {
   for (const auto& source : definition.sources) {
     if (!definition.continuous) TRY(run.database.make_current(*source, &run.session.interrupt()));
+  }
+  return {};
+}
+
+// `versions` are new views, or stand in for those of their names. Each list has a view after all that it
+// reads.
+Status check_chains(const Database& database, std::span<const std::unique_ptr<View>> versions) {
+  if (database.is_recovering()) return {};
+  std::map<const Relation*, size_t> lengths;
+  for (const auto views : {std::span(database.views().listed()), versions}) {
+    for (const auto& view : views) {
+      size_t& length = lengths[&view->output()];
+      for (const auto& source : view->sources()) length = std::max(length, lengths[source.get()] + 1);
+      if (length > kLongestViewChain)
+        return past_limit("a chain of views may have", kLongestViewChain, "links");
+    }
   }
   return {};
 }
@@ -94,6 +111,7 @@ class Replacer {
     TRY(add_dependents(reads));
     TRY(check_table_views(run_, *old_, trial_));
     TRY(authorize_rebinding(run_, trial_, *old_, *replacement_.relation));
+    TRY(check_chains(database_, replacement_.views));
     uint64_t rows = 0;
     for (const auto& view : replacement_.views) rows += view->rows_to_seed();
     const auto is_stream = [](const auto& view) { return view->output().stream != nullptr; };
@@ -161,6 +179,7 @@ class Replacer {
 Status add_view(Execution& run, ViewDefinition definition) {
   TRY(make_sources_current(run, definition));
   auto view = make_view(run.database.view_memory(), std::move(definition));
+  TRY(check_chains(run.database, {&view, 1}));
   Status status = view->start(run.runtime.environment.now);
   // What a persistent query gives may depend on when it reads, so it cannot seed at some unlogged time.
   if (status && (view->output().stream || !seeds_later(run.database, view->rows_to_seed())))

@@ -1,4 +1,5 @@
 // Filling gaps: a row for each bucket and each key, with the keys in the order in which they first appear.
+#include "base/limits.h"
 #include "exec/join_keys.h"
 #include "exec/operator.h"
 #include "function/interpolation.h"
@@ -110,8 +111,24 @@ class GapFiller final : public Operator {
     return {};
   }
 
+  // Buckets differ little in width, though the first may start at the earliest time there is.
+  Status check_size() const {
+    const int64_t second = bucket_ < range_.end ? range_.steps.next(bucket_) : INT64_MAX;
+    if (second >= range_.end) return {};
+    const auto between_times = [](int64_t from, int64_t to) {
+      return static_cast<uint64_t>(to) - static_cast<uint64_t>(from);
+    };
+    const uint64_t buckets =
+        between_times(bucket_, range_.end) / between_times(second, range_.steps.next(second));
+    if (keys_.size() == 0 && key_count_ != 0) return {};
+    if (buckets <= kMostFilledRows / (key_count_ == 0 ? 1 : keys_.size())) return {};
+    return past_limit("filling gaps may give", kMostFilledRows, "rows")
+        .with_hint("use wider buckets, fewer keys or a shorter range of time");
+  }
+
   Status start() {
     TRY(find_range());
+    TRY(check_size());
     TRY_ALLOC(places_.resize(key_count_ == 0 ? 1 : keys_.size(), {null_row(), null_row()}) &&
               next_.resize(null_row()));
     for (uint32_t row = null_row(); row-- > 0;)

@@ -5,13 +5,11 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/limits.h"
 #include "column/vector.h"
 #include "format/input_window.h"
 
 namespace freshet {
-
-// The most columns that a file may have.
-inline constexpr size_t kMostColumns = 4096;
 
 enum class CellKind : uint8_t {
   kUntyped,       // a CSV field, or a JSON number or boolean

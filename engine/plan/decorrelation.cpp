@@ -1,5 +1,6 @@
 #include "plan/decorrelation.h"
 
+#include "base/limits.h"
 #include "plan/conditionals.h"
 
 namespace freshet {
@@ -295,6 +296,10 @@ Status PlanBudget::spend(size_t steps) {
   return fail(ErrorCode::kUnsupported, "the query is too large once its views, WITH queries and subqueries ",
               "are written out")
       .with_hint("store a part that is used many times in a table");
+}
+
+Status PlanBudget::add_join() {
+  return ++joins_ > kMostJoins ? past_limit("a statement may join", kMostJoins + 1, "tables") : spend(2);
 }
 
 Result<Plan> PlanBudget::copy(Plan& plan) {

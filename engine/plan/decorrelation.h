@@ -10,11 +10,13 @@ namespace freshet {
 class PlanBudget {
  public:
   Status spend(size_t steps);
+  Status add_join();
   // Fails for a plan that is random, as its copy would give other rows.
   Result<Plan> copy(Plan& plan);
 
  private:
   size_t spent_ = 0;
+  size_t joins_ = 0;
 };
 
 bool is_correlated(Plan& plan);

@@ -106,13 +106,14 @@ class JoinGraph {
     return places;
   }
 
-  static std::optional<Expression> placed(Expression condition, std::span<const size_t> places) {
-    condition.renumber_columns(places);
-    const auto is_missing = [](const Expression& node) {
-      return node.is_column() && node.index == kElsewhere;
+  static std::optional<Expression> placed(const Expression& condition, std::span<const size_t> places) {
+    const auto is_missing = [&](const Expression& node) {
+      return node.is_column() && places[node.index] == kElsewhere;
     };
     if (condition.find(is_missing) != nullptr) return std::nullopt;
-    return condition;
+    Expression renumbered = condition;
+    renumbered.renumber_columns(places);
+    return renumbered;
   }
 
   // 2 if they would be joined on a key, 1 if on another condition, and 0 for a cross product.

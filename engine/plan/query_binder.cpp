@@ -131,6 +131,7 @@ class QueryBinder {
     const DialectScope dialect(context_, query.is_pipe ? ast::Dialect::kPipe : context_.dialect);
     Result<Plan> plan = bind_clauses(query);
     context_.joins_use_nulls = outer_choice;
+    if (plan) TRY(check_result_width(plan->fields.size(), query.span));
     return plan;
   }
 
@@ -206,7 +207,7 @@ class QueryBinder {
   [[gnu::noinline]] Result<Source> bind_joined(const ast::TableRef& table, Subqueries& subqueries) const {
     const ast::Join& join = *table.join;
     if (join.within) return needs_emit("WITHIN").at(table.span);
-    TRY(located(around_.budget->spend(2), table.span));
+    TRY(located(around_.budget->add_join(), table.span));
     TRY_ASSIGN(Source left, bind_source(join.left, subqueries));
     const ExpressionBinder beside(context_, left.scope, {.name = "FROM"});
     Correlation correlation{beside};

@@ -1,5 +1,6 @@
 #include "plan/select_binder.h"
 
+#include "base/limits.h"
 #include "plan/gapfill_binder.h"
 #include "plan/gapfill_calls.h"
 #include "plan/grouping_sets.h"
@@ -184,6 +185,7 @@ class SelectBinder {
                                                   .aliases = AliasUse::kInWindows,
                                                   .rows = &plan_});
     for (const auto& [expr, alias] : select_.items) {
+      TRY(check_result_width(state_.outputs.size(), expr.span));
       if (expr.kind == ExprKind::kStar) {
         TRY_ASSIGN(auto items, bind_star(items_binder, expr));
         for (auto& [name, value] : items) {
@@ -482,8 +484,11 @@ class SelectBinder {
     TRY(subqueries_.lower(plan_, inputs));
     const std::vector<Window>& calls = state_.windows;
     std::vector<size_t> columns(calls.size(), SIZE_MAX);
-    for (size_t first = 0; first < calls.size(); ++first) {
+    for (size_t first = 0, steps = 0; first < calls.size(); ++first) {
       if (columns[first] != SIZE_MAX) continue;
+      if (++steps > kMostWindowsInQuery)
+        return past_limit("a query may have", kMostWindowsInQuery, "different windows")
+            .at(calls[first].calls[0].span);
       plan_ = Plan::over(std::move(plan_), WindowStep{});
       for (size_t i = first; i < calls.size(); ++i) {
         const bool shares =
@@ -612,6 +617,11 @@ std::string natural_name(const ast::Expr& expr) {
   if (expr.kind == ExprKind::kSubquery && !expr.text.empty()) return expr.text;
   const bool named_call = expr.kind == ExprKind::kCall && expr.text[0] >= 'a' && expr.text[0] <= 'z';
   return expr.kind == ExprKind::kColumn || named_call ? expr.text : "column";
+}
+
+Status check_result_width(size_t columns, Span span) {
+  return columns <= kMostColumns ? Status()
+                                 : past_limit("a query may give", kMostColumns, "columns").at(span);
 }
 
 Result<Plan> bind_select(BindContext& context, const ast::Query& query, const ast::Select& select,

@@ -14,4 +14,6 @@ std::string natural_name(const ast::Expr& expr);
 // For a clause of ksqlDB in a query that runs once.
 Error needs_emit(std::string_view clause);
 
+Status check_result_width(size_t columns, Span span);
+
 }  // namespace freshet

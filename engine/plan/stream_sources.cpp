@@ -257,7 +257,7 @@ Result<StreamSource> bind_stream_source(BindContext& context, const ast::TableRe
                                         Subqueries& subqueries, int64_t started) {
   if (table.kind != ast::TableRef::Kind::kJoin || table.alias)
     return bind_named_source(context, table, subqueries);
-  TRY(located(subqueries.budget().spend(2), table.span));
+  TRY(located(subqueries.budget().add_join(), table.span));
   TRY_ASSIGN(StreamSource left, bind_stream_source(context, table.join->left, subqueries, started));
   TRY_ASSIGN(StreamSource right, bind_stream_source(context, table.join->right, subqueries, started));
   return std::move(*std::make_unique<StreamJoinBinder>(context, table, std::move(left), std::move(right)))

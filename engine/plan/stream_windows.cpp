@@ -1,13 +1,12 @@
 #include "plan/stream_windows.h"
 
+#include "base/limits.h"
 #include "plan/rewriting.h"
 
 namespace freshet {
 namespace {
 
 using WindowKind = ast::StreamWindow::Kind;
-
-constexpr int64_t kMostOverlap = 100'000;
 
 Status settle_grace(BindContext& context, ast::StreamWindow& window, bool emits_final) {
   const int64_t room = window.retention ? *window.retention - window.size : INT64_MAX;
@@ -57,8 +56,8 @@ Result<ast::StreamWindow> take_window(BindContext& context, ast::Select& select,
     return fail(ErrorCode::kInvalid,
                 "a window's lengths must be positive, and it cannot advance by more than its size")
         .at(window.span);
-  if (window.size / window.advance > kMostOverlap)
-    return fail(ErrorCode::kInvalid, "a row may be in at most ", kMostOverlap, " windows").at(window.span);
+  if (window.size / window.advance > kMostWindowsOfRow)
+    return past_limit("a row may be in", kMostWindowsOfRow, "windows").at(window.span);
   TRY(located(settle_grace(context, window, emits_final), window.span));
   return window;
 }

@@ -1,5 +1,6 @@
 #include "plan/window_binder.h"
 
+#include "base/limits.h"
 #include "function/anchor.h"
 #include "plan/rewriting.h"
 #include "time/format.h"
@@ -165,6 +166,11 @@ Status bind_frame(BindContext& context, ast::Frame frame, Window& window) {
   bound.mode = frame.mode;
   TRY_ASSIGN(bound.start, bind_bound(context, frame.start, key));
   TRY_ASSIGN(bound.end, bind_bound(context, frame.end, key));
+  if (frame.mode != Mode::kRange &&
+      std::max(std::abs(bound.start.offset), std::abs(bound.end.offset)) > kMostFrameRows)
+    return past_limit("a frame may reach", kMostFrameRows, "rows or groups from the current one")
+        .at(frame.span)
+        .with_hint("UNBOUNDED reaches all");
   bound.exclusion = frame.exclusion;
   const bool ends_at_row = frame.mode == Mode::kRows || (frame.mode == Mode::kRange && window.by_time);
   if (frame.exclusion == ast::Frame::Exclusion::kCurrentRow && ends_at_row && !bound.end.unbounded &&

@@ -2,8 +2,8 @@
 #include "sql/parser.h"
 
 #include <algorithm>
-#include <limits>
 
+#include "base/limits.h"
 #include "sql/grammar.h"
 
 namespace freshet {
@@ -318,17 +318,14 @@ Node row_source(TokenStream& in) {
 
 namespace {
 
-// What a Span can address.
-constexpr size_t kLongestText = std::numeric_limits<uint32_t>::max();
-
-Error too_long() { return fail(ErrorCode::kUnsupported, "a statement must be shorter than 4 GiB"); }
+Error too_long() { return past_limit("a statement may have", kMostStatementBytes, "bytes"); }
 
 }  // namespace
 
 Result<ParsedStatement> parse_statement(std::string_view text) {
-  if (text.size() >= kLongestText) {
+  if (text.size() > kMostStatementBytes) {
     const size_t length = statement_length(text);
-    if (length == 0 || length >= kLongestText) return too_long();
+    if (length == 0 || length > kMostStatementBytes) return too_long();
     text = text.substr(0, length);
   }
   TokenStream in(text);
@@ -346,7 +343,7 @@ Result<ParsedStatement> parse_statement(std::string_view text) {
 }
 
 Result<ast::Expr> parse_expression(std::string_view text) {
-  if (text.size() >= kLongestText) return too_long();
+  if (text.size() > kMostStatementBytes) return too_long();
   TokenStream in(text);
   ast::Expr result;
   grammar::expression(in, result);
@@ -356,7 +353,7 @@ Result<ast::Expr> parse_expression(std::string_view text) {
 }
 
 Result<ast::TypeName> parse_type(std::string_view text) {
-  if (text.size() >= kLongestText) return too_long();
+  if (text.size() > kMostStatementBytes) return too_long();
   TokenStream in(text);
   ast::TypeName result = grammar::type_name(in);
   if (!in.token().text.empty()) in.expected("the end of the type");
@@ -365,7 +362,7 @@ Result<ast::TypeName> parse_type(std::string_view text) {
 }
 
 Result<std::vector<ast::Option>> parse_options(std::string_view text) {
-  if (text.size() >= kLongestText) return too_long();
+  if (text.size() > kMostStatementBytes) return too_long();
   TokenStream in(text);
   std::vector<ast::Option> result = grammar::option_list(in);
   if (!in.token().text.empty()) in.expected("the end of the options");

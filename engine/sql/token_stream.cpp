@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/limits.h"
 #include "sql/parser.h"
 
 namespace freshet {
@@ -41,6 +42,10 @@ TokenStream::TokenStream(std::string_view text) : text_(text), lexer_(text) {
 void TokenStream::advance() {
   token_ = lexer_.next();
   if (token_.is_fault()) reject(describe_fault(token_).at(span()));
+  if (!at(TokenKind::kEnd) && ++tokens_ > kMostStatementTokens)
+    reject(past_limit("a statement may have", kMostStatementTokens, "words, values and signs")
+               .at(span())
+               .with_hint("insert the rows in several statements"));
 }
 
 Token TokenStream::peek(size_t ahead) const {

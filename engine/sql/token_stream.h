@@ -18,7 +18,7 @@ namespace freshet {
 // out by itself without checking, and the caller throws the tree away.
 class TokenStream {
  public:
-  // Starts at the first token that is not a semicolon. `text` is shorter than 4 GiB.
+  // Starts at the first token that is not a semicolon. `text` is at most kMostStatementBytes long.
   explicit TokenStream(std::string_view text);
 
   const Token& token() const { return token_; }
@@ -107,6 +107,7 @@ class TokenStream {
   std::optional<Error> error_;
   std::vector<std::string> notices_;
   std::optional<ast::Dialect> dialect_;
+  uint32_t tokens_ = 0;
   uint32_t depth_ = 0;
   uint32_t deepest_ = 0;  // the depth of the lowest node in the current Level
   uint32_t parameter_count_ = 0;

@@ -40,6 +40,7 @@ static void a_password_is_kept_as_a_salted_verifier(void** state) {
   ASSERT_OK(log_in(f, "ann", "same"));
   ASSERT_OK(log_in(f, "feed", "same"));
   assert_int_equal(log_in(f, "ann", "Same"), FRESHET_DENIED);
+  assert_int_equal(freshet_authenticate(f->db, "ann", "same\0", 5, NULL), FRESHET_DENIED);
   assert_int_equal(log_in(f, "ann", ann), FRESHET_DENIED);
   assert_int_equal(log_in(f, "admin", ""), FRESHET_DENIED);
   assert_int_equal(log_in(f, "nobody", "same"), FRESHET_DENIED);
