@@ -30,6 +30,8 @@ class Listener final : public Service {
   void await_drained(Clock::time_point deadline) override;
   void stop() override;
 
+  bool is_full() const { return static_cast<size_t>(connected_.load()) >= limits_.connections; }
+
  private:
   struct Client {
     Descriptor socket;

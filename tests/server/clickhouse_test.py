@@ -29,6 +29,8 @@ class ClickHouse(HttpCase):
     def test_a_query_comes_in_the_url_the_body_or_both(self):
         self.assertEqual([self.client.get(path).text for path in ("/", "/ping")], ["Ok.\n"] * 2)
         self.assertEqual(self.client.get("/?query=SELECT+1=1,%207/2").text, "true\t3.5\n")
+        self.assertEqual(self.client.get("/?query=SELECT+'a?b?'").text, "a?b?\n")
+        self.assertEqual(self.run_sql("SELECT length({p:String})", param_p="x" * 50_000), "50000\n")
         self.assertEqual(self.run_sql("2 AS format ORDER BY format DESC", query="SELECT"), "2\n")
         answer = self.ask(
             "SELECT 'it\\'s; FORMAT x\\x21' AS s FORMAT CSV SETTINGS max_threads = 1;",

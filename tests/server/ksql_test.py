@@ -118,6 +118,8 @@ class Ksql(HttpCase):
         self.assertEqual(
             self.client.post("/query-stream", {"sql": "DROP STREAM errs;"}).json["error_code"], 40001
         )
+        write = "WITH x AS (SELECT 'c', 3) INSERT INTO errs SELECT * FROM x;"
+        self.assertEqual(self.client.post("/query-stream", {"sql": write}).status, 400)
         self.assertEqual(self.client.post("/ksql", "{").json["error_code"], 40000)
         self.assertEqual(self.client.sql("SELECT count(*) FROM errs"), [[1]])
 

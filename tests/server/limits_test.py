@@ -2,6 +2,7 @@
 
 import gzip
 import http.client
+import select
 import socket
 import unittest
 
@@ -74,7 +75,7 @@ class Sizes(HttpCase):
             self.assert_error(self.exchange(request, hangs_up=True), 400, "VALIDATION_ERROR")
 
     def test_a_head_is_bounded_too(self):
-        self.assert_error(self.exchange(head(target="/" + "a" * 200_000)), 414, "REQUEST_TOO_LARGE")
+        self.assert_error(self.exchange(head(target="/" + "a" * 1_100_000)), 414, "REQUEST_TOO_LARGE")
         self.assert_error(self.exchange(head(*["X-Filler: " + "a" * 1000] * 100)), 431, "REQUEST_TOO_LARGE")
         self.assert_error(self.exchange(b"hello\r\n\r\n"), 400, "VALIDATION_ERROR")
         self.assertEqual(self.client.get("/health", {"Range": "bytes=" + "0-1," * 2000 + "0-1"}).status, 200)
@@ -84,6 +85,14 @@ class Sizes(HttpCase):
         self.assertEqual(
             self.client.post("/api/v1/sql?format=csv", MANY_ROWS.format(2000)).text.count("\n"), 2001
         )
+
+    def test_a_write_that_has_committed_is_not_refused_for_its_result(self):
+        sql = "CREATE TABLE wide (s TEXT); INSERT INTO wide VALUES (repeat('x', 40000)) RETURNING s"
+        self.assertEqual(self.client.sql(sql), [["x" * 40000]])
+
+    def test_the_entities_of_ksql_count_together(self):
+        answer = self.client.post("/ksql", {"ksql": "SHOW STREAMS;" * 1000})
+        self.assertIn("--max-result-buffer", answer.json["message"])
 
     def test_a_stream_that_fails_is_cut_off(self):
         sql = "SELECT (CASE WHEN i < 50000 THEN '1' ELSE 'x' END)::INT FROM generate_series(1, 50000) AS g(i)"
@@ -130,6 +139,24 @@ class Times(HttpCase):
         for opened in (uploader, mumbler):
             self.assert_error(self.answer_on(opened), 408, "REQUEST_TIMEOUT")
         self.assertEqual(self.client.sql("SELECT _raw FROM lines"), [["whole"]])
+
+    def test_a_trickle_is_given_up_too(self):
+        uploader = self.raw_socket()
+        uploader.sendall(head("Content-Length: 1000"))
+        while not select.select([uploader], [], [], 0.2)[0]:
+            uploader.sendall(b"a")
+        self.assert_error(self.answer_on(uploader), 408, "REQUEST_TIMEOUT")
+
+    def test_an_idle_connection_gives_way_at_the_limit(self):
+        server = self.start_server("--max-connections", "1", "--client-timeout", "500ms")
+        self.connect(server).get("/ping")
+        other = self.connect(server)
+        wait_until(lambda: other.get("/health").status == 200)
+
+    def test_one_connection_cannot_hold_every_session(self):
+        sessions = [self.client.post("/api/v1/sessions").data["id"] for _ in range(3)]
+        answers = [self.client.post(f"/api/v1/sql?session={id}", "BEGIN") for id in sessions]
+        self.assert_error(answers[2], 503, "TOO_MANY_SESSIONS")
 
     def test_a_client_that_takes_no_rows_is_dropped(self):
         response = self.connect().open("POST", "/api/v1/sql?format=csv", MANY_ROWS.format(10**9))

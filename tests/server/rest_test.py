@@ -85,7 +85,7 @@ class Events(RestCase):
         self.assertEqual(self.client.sql("SELECT count(*) FROM strict"), [[1]])
 
     def test_lines_may_be_compressed_or_chunked(self):
-        headers = {"X-Index": "lines", "X-Source": "cron", "X-Source-Type": "plain"}
+        headers = {"X-Index": "lines", "X-Source": "a%20b", "X-Source-Type": "plain"}
         twice = gzip.compress(b"n=1\r\n\n") + gzip.compress(b"n=2\n" * 50_000)
         answer = self.client.post("/api/v1/ingest/raw", twice, headers | {"Content-Encoding": "gzip"})
         self.assertEqual(answer.data["accepted"], 50_001)
@@ -93,7 +93,7 @@ class Events(RestCase):
         self.assertIn("not UTF-8", answer.json["meta"]["notices"][0])
         self.assertEqual(
             self.query("from lines | stats count, sum(n) by source, sourcetype").data["rows"],
-            [["cron", "plain", 50_003, 100_008]],
+            [["a%20b", "plain", 50_003, 100_008]],
         )
 
     def test_what_is_not_lines_is_refused(self):
@@ -273,7 +273,7 @@ class Sql(RestCase):
         error = self.assert_error(
             self.client.post("/api/v1/sql", script), 400, "INVALID_QUERY", "Invalid column"
         )
-        self.assertEqual(error["offset"], script.index("m FROM"))
+        self.assertEqual((error["offset"], error["completed"]), (script.index("m FROM"), 1))
         self.assert_error(
             self.client.post("/api/v1/sql", "BEGIN; INSERT INTO s VALUES (4)"),
             400,
@@ -321,6 +321,8 @@ class Description(RestCase):
 
     def test_other_paths_and_methods_are_refused(self):
         self.assert_error(self.client.get("/api/v1/nothing"), 404, "NOT_FOUND")
+        for target in ("/api/v1/sql?sesion=1", "/api/v1/ingest/raw?session=1"):
+            self.assert_error(self.client.post(target, "SELECT 1"), 400, "VALIDATION_ERROR", "parameter")
         answer = self.client.request("PUT", "/api/v1/views", "{}")
         self.assert_error(answer, 405, "METHOD_NOT_ALLOWED")
         self.assertEqual(answer.headers["Allow"], "GET, POST")

@@ -103,7 +103,7 @@ Refusal Call::explain(const Failure& failure) const {
 }
 
 std::vector<std::string> Call::take_notices() {
-  std::vector<std::string> notices;
+  std::vector<std::string> notices = std::exchange(notices_, {});
   while (const char* notice = session_ ? freshet_next_notice(session_->connection()) : nullptr)
     notices.emplace_back(notice);
   return notices;

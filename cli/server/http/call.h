@@ -33,7 +33,8 @@ class Call {
 
   // Gives the reason for an interruption, in place of the engine's failure.
   Refusal explain(const Failure& failure) const;
-  // Takes those of the session.
+  void notify(std::string notice) { notices_.push_back(std::move(notice)); }
+  // Takes those of the call and of its session.
   std::vector<std::string> take_notices();
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
@@ -51,6 +52,7 @@ class Call {
  private:
   Clock::time_point start_ = Clock::now();
   std::optional<std::string> body_;
+  std::vector<std::string> notices_;
   Sessions::Lease session_;
   bool has_joined_ = false;
   std::optional<Watch> watch_;

@@ -25,6 +25,20 @@ std::optional<std::string> match_path(std::string_view pattern, std::string_view
   return name;
 }
 
+// One that is ignored could, for instance, leave a write outside the session that it names.
+void check_parameters(const Route& route, const Request& request) {
+  if (route.parameters == kAnyParameters) return;
+  for (const auto& [name, value] : request.parameters) {
+    std::string_view known = route.parameters;
+    bool is_known = false;
+    while (!known.empty() && !is_known) is_known = take_until(known, ' ') == name;
+    if (!is_known)
+      throw bad_request(
+          "unknown parameter '" + printable(name) + "'",
+          "this route takes " + std::string(route.parameters.empty() ? "none" : route.parameters));
+  }
+}
+
 Reply preflight_reply(const Request& request, const std::string& methods) {
   return {.status = 204,
           .headers = {
@@ -98,6 +112,7 @@ class HttpService final : public Service {
             {.answer = [&](Request& request) { return answer(client, request, refusal); },
              .refuse = apis_[0].error_reply,
              .is_needed = [&] { return sessions_.has_one_of(client); },
+             .is_crowded = [this] { return listener_.is_full(); },
              .answers_once = refusal.has_value()});
   }
 
@@ -154,6 +169,7 @@ class HttpService final : public Service {
     call.name = destination.name;
     if (destination.route->needs_login) {
       call.user = authenticate(server_, request, destination.api->name == "clickhouse");
+      check_parameters(*destination.route, request);
       call.body();
     }
     return destination.route->answer(call);

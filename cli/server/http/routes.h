@@ -5,12 +5,16 @@
 
 namespace freshet::cli {
 
+inline constexpr std::string_view kAnyParameters = "*";
+
 struct Route {
   std::string_view method;
   // One part may be a name in braces, which stands for any.
   std::string_view path;
   // Throws Failure.
   Reply (*answer)(Call&);
+  // Those that its URL may have, with a space between each.
+  std::string_view parameters;
   // Without one, its body is not read.
   bool needs_login = true;
 };

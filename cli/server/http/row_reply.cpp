@@ -41,10 +41,12 @@ Refusal result_too_large(const Limits& limits, std::string advice) {
 
 Reply reply_with_rows(Call& call, const std::shared_ptr<freshet_result>& result, const RowReply& how) {
   const uint64_t limit = call.server.limits.buffer_bytes;
+  // A write has committed by now, and a refusal would invite its client to send it again.
+  const bool is_buffered = how.is_buffered && freshet_result_rows_changed(result.get()) == 0;
   std::string rows;
   const bool has_ended = add_rows(result.get(), *how.formatter,
-                                  how.is_buffered ? limit : std::min(limit, kHeldBeforeStreaming), rows);
-  if (!has_ended && how.is_buffered)
+                                  is_buffered ? limit : std::min(limit, kHeldBeforeStreaming), rows);
+  if (!has_ended && is_buffered)
     throw result_too_large(call.server.limits, "add a LIMIT, or ask for a format that streams");
   Reply reply{.content_type = how.content_type};
   how.formatter->begin(reply.body);

@@ -63,6 +63,14 @@ void Sessions::open(const std::string& user, const std::string& id, const Channe
 Sessions::Lease Sessions::lease(const std::string& user, const std::string& id, const Channel& client) {
   Lock lock(mutex_);
   Entry& entry = await_free(lock, user, id)->second;
+  const auto is_held_by_client = [&](const Entries::value_type& named) {
+    const Entry& other = named.second;
+    return &other != &entry && other.client == &client && !other.is_busy && holds_anything(*other.session);
+  };
+  if (std::cmp_greater_equal(std::ranges::count_if(entries_, is_held_by_client), kSessionsPerConnection))
+    throw Refusal(503, "TOO_MANY_SESSIONS",
+                  "this connection already has two sessions with a transaction or subscriptions",
+                  "end one, or use another connection");
   assign(entry, client);
   if (!entry.loss.empty())
     throw Refusal(409, "SESSION_RESET", std::exchange(entry.loss, {}), "this statement was not run");

@@ -151,8 +151,8 @@ void bench_server_mixed(const Sizes& sizes) {
     for (const double sample : megabytes) std::printf(" %9.1f", sample);
     std::puts("");
     if (signal != SIGKILL) continue;
-    const double growth = megabytes.back() / megabytes[(kSamples / 2) - 1];
-    print_target("memory, end / halfway", growth, "under 1.1", growth < 1.1);
+    const double growth = std::ranges::max(megabytes) / megabytes[1];
+    print_target("peak / 20 s in, with a 64MB limit", growth, "under 1.1", growth < 1.1);
   }
 }
 

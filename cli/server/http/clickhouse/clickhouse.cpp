@@ -1,4 +1,6 @@
 // ClickHouse's HTTP interface.
+#include <cmath>
+
 #include "display.h"
 #include "server/http/clickhouse/input.h"
 #include "server/http/clickhouse/output.h"
@@ -116,7 +118,7 @@ struct ClickHouseSettings {
   void set_time_limit(const std::string& value) {
     const double seconds = parse_number<double>(value).value_or(-1);
     if (!(seconds >= 0)) throw bad_request("max_execution_time must be a number of seconds");
-    if (seconds > 0) time_limit.emplace(static_cast<int64_t>(std::min(seconds, 1e9) * 1000));
+    if (seconds > 0) time_limit.emplace(static_cast<int64_t>(std::ceil(std::min(seconds, 1e9) * 1000)));
   }
 
   void set_times(const std::string& value) {
@@ -153,6 +155,8 @@ const Session& start_clickhouse_session(Call& call, const ClickHouseSettings& se
     call.sessions.open(call.user, *id, call.client);
     call.join_session(*id);
   }
+  if (call.request.parameter("session_id") && settings.is_read_only)
+    call.notify("the setting 'session_id' has no effect on a request that can only read");
   call.time_limit = settings.time_limit;
   call.session().fetch("SET dialect = 'clickhouse'");
   return call.session();
@@ -242,7 +246,9 @@ Reply run_clickhouse(Call& call) {
 
 Api clickhouse_api() {
   return {"clickhouse",
-          {{"GET", "/", run_clickhouse}, {"POST", "/", run_clickhouse}, {"GET", "/ping", ping, false}},
+          {{"GET", "/", run_clickhouse, kAnyParameters},
+           {"POST", "/", run_clickhouse, kAnyParameters},
+           {"GET", "/ping", ping, "", false}},
           clickhouse_error_reply};
 }
 

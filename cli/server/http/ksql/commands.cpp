@@ -136,7 +136,7 @@ std::vector<std::string_view> split_statements(std::string_view sql) {
 void check_is_command(const Session& session, std::string_view sql) {
   const Statement statement = session.prepare(sql);
   if (freshet_is_subscription(statement.get()) != 0 ||
-      SqlScanner(sql).next().is_one_of({"SELECT", "WITH", "PRINT"}))
+      SqlScanner(sql).next().is_one_of({"SELECT", "WITH", "PRINT", "("}))
     throw Refusal(400, kQueryAtWrongRoute, "a query cannot be sent to /ksql", "send it to /query-stream");
 }
 
@@ -147,10 +147,10 @@ Reply run_ksql(Call& call) {
   const std::string script = text_member(body, "ksql").value_or("");
   const std::vector<std::string_view> statements = split_statements(script);
   if (statements.empty()) throw bad_request("'ksql' must give a statement");
-  if (const auto variables = body["sessionVariables"];
-      variables && variables->is_object() && JsonView::Cursor(*variables).next())
-    throw bad_request("session variables are not supported");
-  const Session& session = start_ksql_session(call, body["streamsProperties"]);
+  if (start_ksql_session(call, body, "streamsProperties") == "latest")
+    call.notify("auto.offset.reset has no effect: a new query reads its sources from the start");
+  const Session& session = call.session();
+  size_t bytes = 0;
   std::vector<Json> entities;
   std::string_view current;
   try {
@@ -163,6 +163,9 @@ Reply run_ksql(Call& call) {
       entity.members.insert(entity.members.begin(), {{"@type", entity.type}, {"statementText", sql}});
       entity.members.emplace_back("warnings", Json::array(warnings));
       entities.push_back(Json::object(entity.members));
+      bytes += entities.back().text().size();
+      if (bytes > call.server.limits.buffer_bytes && sql.data() != statements.back().data())
+        throw result_too_large(call.server.limits, "those in 'entities' have run; send the rest apart");
     }
     call.check_no_transaction_is_lost();
   } catch (const Failure& failure) {

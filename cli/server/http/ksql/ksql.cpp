@@ -3,6 +3,7 @@
 #include "display.h"
 #include "quoting.h"
 #include "server/http/routes.h"
+#include "text.h"
 
 namespace freshet::cli {
 namespace {
@@ -35,18 +36,26 @@ Api ksql_api() {
           ksql_error_reply};
 }
 
-const Session& start_ksql_session(Call& call, const std::optional<JsonView>& properties) {
+std::string start_ksql_session(Call& call, JsonView body, std::string_view properties_name) {
+  if (const auto variables = body["sessionVariables"];
+      variables && variables->is_object() && JsonView::Cursor(*variables).next())
+    throw bad_request("session variables are not supported");
+  const std::optional<JsonView> properties = body[properties_name];
   if (properties && !properties->is_object()) throw bad_request("the properties must be a JSON object");
   const Session& session = call.session();
   session.fetch("SET dialect = 'ksql'");
-  if (!properties) return session;
+  std::string offset;
+  if (!properties) return offset;
   properties->each_member([&](const std::string& name, JsonView value) {
-    constexpr std::string_view kPrefix = "ksql.streams.";
-    const bool is_offset = name.ends_with("auto.offset.reset") && name.starts_with(kPrefix);
-    session.fetch("SET " + in_quotes(name.substr(is_offset ? kPrefix.size() : 0), '\'') + " = " +
-                  in_quotes(value.text(), '\''));
+    if (name == "auto.offset.reset" || name == "ksql.streams.auto.offset.reset") {
+      offset = to_lower(value.text());
+      if (offset != "earliest" && offset != "latest") throw bad_request(name + " must be earliest or latest");
+      return;
+    }
+    session.fetch("SET " + in_quotes(name, '\'') + " = " + in_quotes(value.text(), '\''));
+    while (const char* notice = freshet_next_notice(session.connection())) call.notify(name + ": " + notice);
   });
-  return session;
+  return offset;
 }
 
 Json ksql_error(const Refusal& refusal) {

@@ -12,8 +12,9 @@ Reply close_query(Call& call);
 
 // What the routes share.
 
-// Puts the call's session in the dialect, and applies the properties of a request, if it has any.
-const Session& start_ksql_session(Call& call, const std::optional<JsonView>& properties);
+// Puts the call's session in the dialect, and applies the properties that the body has under that name. Gives
+// the value of auto.offset.reset, or "".
+std::string start_ksql_session(Call& call, JsonView body, std::string_view properties_name);
 Json ksql_error(const Refusal& refusal);
 
 // As in ARRAY<STRING>.

@@ -121,14 +121,6 @@ std::optional<uint64_t> take_limit(std::string& sql) {
   return limit;
 }
 
-bool starts_at_latest(const std::optional<JsonView>& properties) {
-  for (const char* name : {"auto.offset.reset", "ksql.streams.auto.offset.reset"}) {
-    if (const auto value = properties ? (*properties)[name] : std::nullopt)
-      return same_ignoring_case(value->text(), "latest");
-  }
-  return false;
-}
-
 Reply push(Call& call, std::string sql, bool skips_history) {
   PushWriter writer{StreamLayout(call.request), random_id(), skips_history};
   // The engine's limit would count the rows that are skipped.
@@ -162,13 +154,12 @@ Reply stream_query(Call& call) {
   const std::string sql = text_member(body, "sql").value_or("");
   if (SqlScanner(sql).next().text.empty()) throw bad_request("'sql' must give a query");
   try {
-    const Session& session = start_ksql_session(call, body["properties"]);
-    if (!SqlScanner(sql).next().is_one_of({"SELECT", "WITH", "PRINT", "("}))
+    const bool skips_history = start_ksql_session(call, body, "properties") == "latest";
+    const Session& session = call.session();
+    const Statement statement = session.prepare(sql);
+    const std::string_view command = statement ? freshet_statement_command(statement.get()) : "";
+    if (command != "SELECT" && command != "SUBSCRIBE" && !SqlScanner(sql).next().is("PRINT"))
       throw Failure("the statement is not a query", "send it to /ksql");
-    // Here the offset does have an effect.
-    const bool skips_history = starts_at_latest(body["properties"]);
-    if (skips_history) call.take_notices();
-    Statement statement = session.prepare(sql);
     if (freshet_is_subscription(statement.get()) != 0) return push(call, sql, skips_history);
     const StreamLayout layout(call.request);
     Result result = session.run(statement);

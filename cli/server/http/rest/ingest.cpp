@@ -1,4 +1,4 @@
-// Adding log events. A request is one commit.
+// Adding log events. Those of a request are one commit for each index.
 #include <cmath>
 #include <deque>
 #include <set>

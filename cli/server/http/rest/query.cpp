@@ -41,8 +41,8 @@ struct Page {
   uint64_t seen = 0;
 };
 
-Page read_page(const Call& call, freshet_result* result, uint64_t offset, uint64_t limit) {
-  const auto append = has_events(result) ? append_event : append_json_array;
+Page read_page(const Call& call, freshet_result* result, bool is_of_events, uint64_t offset, uint64_t limit) {
+  const auto append = is_of_events ? append_event : append_json_array;
   Page page;
   for (; cli::call(freshet_result_next, result) == FRESHET_ROW; ++page.seen) {
     if (page.seen < offset || page.seen >= offset + limit) continue;
@@ -70,7 +70,9 @@ Reply query_logs(Call& call) {
   const std::string head = "\n| head " + std::to_string(offset + limit + 1);
   with_pipe_statement(session, "", query, times + head, [&](const std::string& sql) {
     const Result result = session.run(session.prepare(sql));
-    Page page = read_page(call, result.get(), offset, limit);
+    const std::string aggregation = PipeOutline(query).command;
+    const bool is_of_events = aggregation.empty() && has_events(result.get());
+    Page page = read_page(call, result.get(), is_of_events, offset, limit);
     const bool has_more = page.seen > offset + limit;
     Json total = page.seen;
     if (has_more)
@@ -78,9 +80,9 @@ Reply query_logs(Call& call) {
           Json::raw(*session.fetch(sql.substr(0, sql.size() - head.size()) + "\n| stats count").rows[0][0]);
     const Json rows = Json::raw(std::move(page.rows));
     const Json data =
-        has_events(result.get())
+        is_of_events
             ? Json::object({{"type", "events"}, {"events", rows}, {"total", total}, {"has_more", has_more}})
-            : Json::object({{"type", PipeOutline(query).command == "timechart" ? "timechart" : "aggregate"},
+            : Json::object({{"type", aggregation == "timechart" ? "timechart" : "aggregate"},
                             {"columns", column_names(result.get())},
                             {"rows", rows},
                             {"total_rows", total},

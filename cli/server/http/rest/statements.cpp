@@ -41,13 +41,14 @@ bool has_statement(std::string_view sql) {
 }
 
 // Gives the result of the last statement. A failure's offset counts from the start of the script.
-Result run_script(const Session& session, std::string_view sql, const std::optional<JsonView>& parameters) {
+Result run_script(Call& call, std::string_view sql, const std::optional<JsonView>& parameters) {
+  const Session& session = call.session();
   size_t most_taken = 0;
-  for (size_t start = 0;;) {
+  for (size_t start = 0, completed = 0;; ++completed) {
     try {
       freshet_statement* prepared = nullptr;
       size_t length = 0;
-      call(freshet_prepare, session.connection(), &sql[start], sql.size() - start, &prepared, &length);
+      cli::call(freshet_prepare, session.connection(), &sql[start], sql.size() - start, &prepared, &length);
       const Statement statement(prepared);
       if (freshet_is_subscription(prepared) != 0)
         throw Failure("a subscription has no end, so this route cannot run it", "use /api/v1/subscribe");
@@ -58,11 +59,13 @@ Result run_script(const Session& session, std::string_view sql, const std::optio
         throw bad_request("'params' has " + std::to_string(given) + " values, but the SQL takes " +
                           std::to_string(most_taken));
       if (is_last) return session.run(statement);
-      call(freshet_run, prepared, nullptr);
+      cli::call(freshet_run, prepared, nullptr);
       start += length;
-    } catch (Failure& failure) {
-      failure.offset = start + failure.offset.value_or(blank_length(sql.substr(start)));
-      throw;
+    } catch (const Failure& failure) {
+      Refusal refusal = call.explain(failure);
+      refusal.offset = start + failure.offset.value_or(blank_length(sql.substr(start)));
+      refusal.details.emplace_back("completed", completed);
+      throw Refusal(refusal);
     }
   }
 }
@@ -115,7 +118,7 @@ Reply run_statements(Call& call) {
     throw bad_request("there is no statement", "send SQL as the body, or as the member 'sql'");
   const Format chosen = checked_format(format.value_or("json"));
   if (session) call.join_session(*session);
-  Result result = run_script(call.session(), sql, parameters);
+  Result result = run_script(call, sql, parameters);
   call.check_no_transaction_is_lost();
   freshet_result* rows = result.get();
   if (chosen == Format::kJson)

@@ -17,7 +17,23 @@ class ChannelStream final : public httplib::Stream {
   // Whether the last bytes read were an empty line, as at the end of a chunked body.
   bool is_after_empty_line() const { return last_bytes_ == kEmptyLine; }
 
+  // Adds to the text until that ends so, or the input does. Says which.
+  bool read_through(std::string_view end, std::string& text) {
+    for (char byte = 0; !text.ends_with(end) && read(&byte, 1) == 1;) text += byte;
+    return text.ends_with(end);
+  }
+
+  // It is read before anything more from the channel.
+  void put_back(std::string text) {
+    put_back_ = std::move(text);
+    unread_ = put_back_;
+  }
+
   ssize_t read(char* bytes, size_t size) override {
+    if (const size_t count = unread_.copy(bytes, size); count != 0) {
+      unread_.remove_prefix(count);
+      return static_cast<ssize_t>(count);
+    }
     const auto wanted = static_cast<size_t>(std::min<uint64_t>(size, allowance_));
     const size_t count = wanted == 0 ? 0 : channel_.read({bytes, wanted});
     allowance_ -= count;
@@ -56,6 +72,8 @@ class ChannelStream final : public httplib::Stream {
   Channel& channel_;
   uint64_t allowance_ = 0;
   uint32_t last_bytes_ = 0;
+  std::string put_back_;
+  std::string_view unread_;  // of put_back_
   std::string unsent_;
   bool is_broken_ = false;
 };

@@ -11,6 +11,9 @@ namespace {
 
 constexpr std::chrono::seconds kKeepAlive{120};
 constexpr uint64_t kLargestHead = uint64_t{64} << 10;
+constexpr uint64_t kLongestRequestLine = uint64_t{1} << 20;
+// After --client-timeout, a body must have come this fast on average.
+constexpr uint64_t kLeastBytesPerMillisecond = 16;
 constexpr size_t kMostParameters = 4096;
 
 Fields parse_parameters(std::string_view query) {
@@ -45,8 +48,8 @@ class Responder final : private httplib::Server {
   // Whether the connection can take another request.
   bool answer_one() {
     parsed_ = nullptr;
-    stream_.allow(kLargestHead);
     if (!handler_.answers_once) channel_.set_deadline(Clock::now() + limits_.stall);
+    read_head();
     bool is_closing = false;
     const bool is_answered = process_request(stream_, handler_.answers_once, is_closing,
                                              [this](httplib::Request& parsed) { take_head(parsed); });
@@ -54,11 +57,29 @@ class Responder final : private httplib::Server {
   }
 
  private:
+  // The library would refuse a long URL or one with two question marks, and takes a header's percent signs
+  // for escapes. So it gets a head without the URL, and with those escaped.
+  void read_head() {
+    std::string head;
+    stream_.allow(kLongestRequestLine);
+    const bool has_line = stream_.read_through("\n", head) && head.ends_with("\r\n");
+    const size_t start = head.find(' ') + 1;
+    if (has_line && start != 0 && head.rfind(' ') > start) {
+      target_ = head.substr(start, head.rfind(' ') - start);
+      head.replace(start, target_.size(), "/");
+      stream_.allow(kLargestHead);
+      stream_.read_through("\r\n\r\n", head);
+    }
+    std::string escaped;
+    for (const char byte : head) byte == '%' ? escaped += "%25" : escaped += byte;
+    stream_.put_back(std::move(escaped));
+  }
+
   // Leaves the library a request that it neither routes, decompresses nor cuts into ranges.
   void take_head(httplib::Request& parsed) {
     if (!handler_.answers_once) channel_.set_deadline(std::nullopt);
     parsed_ = &parsed;
-    std::string_view target = parsed.target;
+    std::string_view target = target_;
     request_ = {parsed.method, std::string(take_until(target, '?'))};
     request_.parameters = parse_parameters(target);
     for (const auto& [name, value] : parsed.headers) {
@@ -67,7 +88,6 @@ class Responder final : private httplib::Server {
     }
     for (const char* name : {"Expect", "Content-Encoding", "Accept-Encoding"}) parsed.headers.erase(name);
     parsed.ranges.clear();
-    parsed.path = "/";
     has_unread_body_ =
         request_.header("transfer-encoding") || request_.header("content-length").value_or("0") != "0";
     if (has_unread_body_) parsed.method = "POST";
@@ -89,8 +109,9 @@ class Responder final : private httplib::Server {
   void refuse_malformed(httplib::Response& response) {
     const Refusal refusal =
         channel_.has_timed_out() ? stalled()
-        : response.status == 414 ? Refusal(414, "REQUEST_TOO_LARGE", "the URL is longer than 8 KB",
-                                           "send the statement as the body")
+        : response.status == 414
+            ? Refusal(414, "REQUEST_TOO_LARGE", "the URL is longer than 1 MB",
+                      "send the statement as the body, or its parameters as a multipart form")
         : stream_.is_past_allowance()
             ? Refusal(431, "REQUEST_TOO_LARGE", "the headers are larger than 64 KB")
             : Refusal(response.status, "VALIDATION_ERROR", "the request is not valid HTTP/1.1");
@@ -153,7 +174,10 @@ class Responder final : private httplib::Server {
       if (size <= limits_.request_bytes) *part += bytes;
       return size <= limits_.request_bytes;
     };
+    Clock::time_point deadline = Clock::now() + limits_.stall;
+    channel_.set_deadline(deadline);
     const auto receive = [&](const char* bytes, size_t count) {
+      channel_.set_deadline(deadline += std::chrono::microseconds(1000 * count / kLeastBytesPerMillisecond));
       return inflater ? inflater->add({bytes, count}, take) : take({bytes, count});
     };
     const auto begin_part = [&](const httplib::MultipartFormData& form) {
@@ -161,6 +185,7 @@ class Responder final : private httplib::Server {
       return request_.parameters.size() <= kMostParameters;
     };
     const bool is_read = parsed_->is_multipart_form_data() ? reader(begin_part, receive) : reader(receive);
+    channel_.set_deadline(std::nullopt);
     if (size > limits_.request_bytes || stream_.is_past_allowance()) throw too_large();
     if (channel_.has_timed_out()) throw stalled();
     if (!is_read || (inflater && !inflater->is_complete()) || (!length && !stream_.is_after_empty_line()))
@@ -197,6 +222,7 @@ class Responder final : private httplib::Server {
   ChannelStream stream_;
   // Of the request in hand; null until its head has been read.
   httplib::Request* parsed_ = nullptr;
+  std::string target_;
   Request request_;
   bool has_unread_body_ = false;
   bool must_close_ = false;
@@ -207,10 +233,12 @@ class Responder final : private httplib::Server {
 void respond(Channel& channel, const Limits& limits, const HttpHandler& handler) {
   Responder responder(channel, limits, handler);
   while (responder.answer_one()) {
+    const Clock::time_point end = Clock::now() + kKeepAlive;
     Channel::Wait outcome{};
     do {
-      outcome = channel.await(kKeepAlive);
-    } while (outcome == Channel::Wait::kTimeout && handler.is_needed());
+      outcome = channel.await(std::min<std::chrono::milliseconds>(limits.stall, kKeepAlive));
+    } while (outcome == Channel::Wait::kTimeout &&
+             (handler.is_needed() || (Clock::now() < end && !handler.is_crowded())));
     if (outcome != Channel::Wait::kInput) return;
   }
 }

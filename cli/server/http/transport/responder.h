@@ -14,6 +14,8 @@ struct HttpHandler {
   std::function<Reply(const Refusal&)> refuse;
   // Whether the connection is to stay open, although it has long been idle.
   std::function<bool()> is_needed;
+  // Whether the server has all the connections that it may, so that an idle one gives way sooner.
+  std::function<bool()> is_crowded;
   // For a client that is only to be turned away: there is one reply, within the channel's deadline.
   bool answers_once = false;
 };
