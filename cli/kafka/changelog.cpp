@@ -117,6 +117,7 @@ void ChangelogReader::take(const rd_kafka_message_t& record) {
   if (const char* at = std::from_chars(key.data(), end, number).ptr;
       at != end && *at == '@' && std::from_chars(at + 1, end, offset).ptr == end) {
     files_.restore(number, offset, value);
+    stretches_[number].emplace(offset, offset + value.size());
     return;
   }
   milestone_ = key == kMilestoneKey ? Milestone::parse(std::string(value)) : std::nullopt;
@@ -125,6 +126,18 @@ void ChangelogReader::take(const rd_kafka_message_t& record) {
                   " has a record that this version of freshet cannot read, at offset " +
                   std::to_string(record.offset) + " of partition " + std::to_string(place_.partition));
   files_.remove_unlisted(milestone_->listing);
+}
+
+bool ChangelogReader::is_complete() const {
+  for (const auto& [name, file] : milestone_->listing.files) {
+    uint64_t covered = 0;
+    if (const auto found = stretches_.find(file.number); found != stretches_.end()) {
+      for (const auto& [first, end] : found->second)
+        covered = first <= covered ? std::max(covered, end) : covered;
+    }
+    if (covered != file.size) return false;
+  }
+  return true;
 }
 
 ChangelogReader::Progress ChangelogReader::advance() {

@@ -76,6 +76,8 @@ class ChangelogReader {
   Progress advance();
   // The last that it has met.
   const std::optional<Milestone>& milestone() const { return milestone_; }
+  // Whether it has read every byte of the files that this lists.
+  bool is_complete() const;
   uint64_t bytes_read() const { return bytes_read_; }
 
  private:
@@ -87,6 +89,8 @@ class ChangelogReader {
   std::string token_;
   PartitionReader reader_;
   std::optional<Milestone> milestone_;
+  // By file number: where each stretch starts and ends.
+  std::map<uint64_t, std::multimap<uint64_t, uint64_t>> stretches_;
   uint64_t bytes_read_ = 0;
 };
 

@@ -41,6 +41,7 @@ void log_line(const rd_kafka_t* /*client*/, int level, const char* facility, con
 
 // The rest have been logged too, and a call that they hinder says so.
 void note_error(rd_kafka_t* /*client*/, int code, const char* reason, void* /*opaque*/) {
+  if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) tell_seldom("down", "paused: no broker can be reached");
   if (code != RD_KAFKA_RESP_ERR__AUTHENTICATION) return;
   const std::scoped_lock lock(client_log().mutex);
   client_log().refused_login = reason;
@@ -54,8 +55,10 @@ std::string trimmed(const std::string& text) {
 // A message never quotes the line, which may hold a password.
 void add_property(Properties& properties, const std::string& line, const std::string& place) {
   const size_t equals = line.find('=');
-  if (equals == std::string::npos) throw Failure(place + " is not of the form key=value");
   const std::string key = trimmed(line.substr(0, equals));
+  if (equals == std::string::npos ||
+      key.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._") != std::string::npos)
+    throw Failure(place + " is not of the form key=value");
   if (std::ranges::count(kOwnProperties, key) != 0)
     throw Failure("the property " + key + " cannot be set, as Freshet chooses it",
                   key == "group.id" ? "--group names the group" : "");

@@ -4,15 +4,11 @@
 
 namespace freshet::cli::kafka {
 
-void create_lag_table(freshet_connection* connection) {
+void store_lags(freshet_connection* connection, std::span<const Lag> lags) {
   call(freshet_execute, connection,
        "CREATE TABLE IF NOT EXISTS freshet_kafka_lag"
        " (topic TEXT, \"partition\" INT, committed_offset BIGINT, end_offset BIGINT, \"lag\" BIGINT)",
        FRESHET_TERMINATED);
-  store_lags(connection, {});
-}
-
-void store_lags(freshet_connection* connection, std::span<const Lag> lags) {
   call(freshet_execute, connection, "BEGIN IMMEDIATE", FRESHET_TERMINATED);
   try {
     call(freshet_execute, connection, "DELETE FROM freshet_kafka_lag", FRESHET_TERMINATED);

@@ -5,9 +5,7 @@
 
 namespace freshet::cli::kafka {
 
-// It is then empty.
-void create_lag_table(freshet_connection* connection);
-// Replaces its rows, in one commit.
+// Makes it if it is missing, and replaces its rows in one commit.
 void store_lags(freshet_connection* connection, std::span<const Lag> lags);
 
 }  // namespace freshet::cli::kafka

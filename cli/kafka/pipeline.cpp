@@ -15,6 +15,8 @@ namespace {
 constexpr const char* kFixedPartitionsHint =
     "state cannot move to other partitions; a new --group starts from the beginning";
 
+constexpr const char* kIdentityName = "worker";
+
 std::string read_script(const std::string& path) {
   InputFile file(path);
   std::string text;
@@ -91,26 +93,42 @@ Pipeline::Pipeline(const KafkaSettings& settings, std::filesystem::path folder)
   }
 }
 
-// Unless it is given, the group is the one that the folder has had, or is named after the first topic that
-// the script writes. So a changed script meets the old one's state and is refused, and does not write all
-// again.
+// Unless it is given, the group follows from the script alone, so that all its workers agree. It is named
+// after a topic that is written, so a changed script usually meets the old one's state and is refused.
 void Pipeline::identify() {
-  const std::filesystem::path path = folder_ / "worker";
   std::string last_group;
-  std::ifstream(path) >> last_group >> worker_;
-  if (group_.empty() && !worker_.empty()) group_ = last_group;
+  std::ifstream(folder_ / kIdentityName) >> last_group >> worker_;
   if (group_.empty()) {
     const auto rank = [](const Topic& topic) {
       return std::tuple(topic.has(FRESHET_TOPIC_OWN), !topic.has(FRESHET_TOPIC_WRITTEN), topic.name);
     };
     group_ = "freshet-" + std::ranges::min(topics_, {}, rank).name;
+    if (!worker_.empty() && group_ != last_group)
+      throw Failure("this --db was a worker of group " + last_group + ", and the script's would be " + group_,
+                    "name one with --group; a new one writes all its output again");
   }
-  if (group_ == last_group && !worker_.empty()) return;
-  worker_ = random_token();
+  if (group_ != last_group || worker_.empty()) worker_ = random_token();
+}
+
+void Pipeline::remember_identity() const {
+  const std::filesystem::path path = folder_ / kIdentityName;
   std::error_code ignored;
   std::filesystem::create_directories(folder_, ignored);
   if (!(std::ofstream(path) << group_ << ' ' << worker_ << '\n' << std::flush))
     throw system_failure("write " + path.string());
+}
+
+void Pipeline::tell_of_used_sinks(const Cluster& cluster,
+                                  const std::map<std::string, TopicShape>& shapes) const {
+  for (const Topic& topic : topics_) {
+    if (!topic.has(FRESHET_TOPIC_WRITTEN) || !shapes.contains(topic.name)) continue;
+    for (int32_t partition = 0; std::cmp_less(partition, topic.partitions); ++partition) {
+      if (cluster.offsets(topic.name, partition).second == 0) continue;
+      tell("notice: group " + group_ + " is new, and adds all its output to topic " + topic.name +
+           ", which has records already");
+      break;
+    }
+  }
 }
 
 TopicShape Pipeline::widest_source(const std::map<std::string, TopicShape>& shapes) const {
@@ -153,6 +171,7 @@ TopicShape Pipeline::count_partitions(const std::map<std::string, TopicShape>& s
 void Pipeline::prepare(const Cluster& cluster) {
   const std::map<std::string, TopicShape> shapes = cluster.topics();
   if (widest_.partitions == 0) widest_ = count_partitions(shapes);
+  if (!shapes.contains(topics_.back().name)) tell_of_used_sinks(cluster, shapes);
   for (const Topic& topic : topics_) {
     const uint32_t replicas = topic.wanted.replicas != 0 ? topic.wanted.replicas : widest_.replicas;
     if (!shapes.contains(topic.name))
@@ -165,6 +184,7 @@ void Pipeline::prepare(const Cluster& cluster) {
   for (int looks = 0; looks < 20 && !are_listed(cluster.topics()); ++looks)
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   check_unchanged(cluster);
+  remember_identity();
 }
 
 void Pipeline::check_unchanged(const Cluster& cluster) const {
@@ -172,10 +192,12 @@ void Pipeline::check_unchanged(const Cluster& cluster) const {
   for (const Topic& topic : topics_) {
     const uint32_t count = shapes[topic.name].partitions;
     if (count == 0) throw Outage("the brokers do not list topic " + topic.name);
-    if (count != topic.partitions && topic.has(FRESHET_TOPIC_READ))
+    if (count != topic.partitions)
       throw Failure("topic " + topic.name + " now has " + std::to_string(count) + " partitions, not " +
                         std::to_string(topic.partitions),
-                    kFixedPartitionsHint);
+                    topic.has(FRESHET_TOPIC_READ)
+                        ? kFixedPartitionsHint
+                        : "all workers must place its keys alike, so start them again");
   }
 }
 

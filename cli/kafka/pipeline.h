@@ -40,6 +40,8 @@ class Pipeline {
 
  private:
   void identify();
+  void remember_identity() const;
+  void tell_of_used_sinks(const Cluster& cluster, const std::map<std::string, TopicShape>& shapes) const;
   TopicShape widest_source(const std::map<std::string, TopicShape>& shapes) const;
   TopicShape count_partitions(const std::map<std::string, TopicShape>& shapes);
 

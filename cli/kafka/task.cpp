@@ -84,8 +84,10 @@ void Task::recover() {
     return;
   }
   close();
-  if (!resume_from_cache())
-    restoring_.emplace(around_.cluster, changelog_partition(), files_, committed_.token);
+  if (resume_from_cache()) return;
+  for (const auto& [topic, offset] : committed_.offsets)
+    ends_[topic] = around_.cluster.offsets(topic, partition_).second;
+  restoring_.emplace(around_.cluster, changelog_partition(), files_, committed_.token);
 }
 
 bool Task::resume_from_cache() {
@@ -112,8 +114,9 @@ void Task::restore() {
   if (progress == Progress::kWaiting || progress == Progress::kReading) return;
   const std::optional<Milestone> found = restoring_->milestone();
   const uint64_t bytes = restoring_->bytes_read();
+  const bool is_lost = progress == Progress::kTokenMissing || (found && !restoring_->is_complete());
   restoring_.reset();
-  if (progress == Progress::kTokenMissing || (found && !files_.adopt(found->listing))) {
+  if (is_lost || (found && !files_.adopt(found->listing))) {
     // The first time, the partition may just have moved on to a worker that has swept its changelog.
     if (std::exchange(missing_token_, committed_.token) != committed_.token) return;
     throw Failure("topic " + changelog_partition().topic + " has lost the state of partition " +
@@ -155,7 +158,7 @@ void Task::start() {
       milestone_.offsets[topic.name] =
           around_.starts_at_end && !topic.has(FRESHET_TOPIC_WRITTEN) ? end : first;
     }
-    input_->add(topic.name, number, milestone_.offsets[topic.name]);
+    input_->add(topic.name, number, milestone_.offsets[topic.name], topic.has(FRESHET_TOPIC_OWN));
   }
   milestone_.token = std::move(token);
   is_current_ = true;
@@ -210,9 +213,11 @@ void Task::show(uint32_t flags, freshet_connection* connection) const {
 }
 
 void Task::list_lag(std::vector<Lag>& lags) const {
-  for (const auto& [topic, offset] : committed_.offsets)
+  for (const auto& [topic, offset] : committed_.offsets) {
+    const int64_t asked = ends_.contains(topic) ? ends_.at(topic) : offset;
     lags.push_back(
-        {topic, partition_, offset, std::max(offset, around_.cluster.known_end(topic, partition_))});
+        {topic, partition_, offset, std::max({offset, asked, around_.cluster.known_end(topic, partition_)})});
+  }
 }
 
 void Task::park() {

@@ -70,6 +70,8 @@ class Task {
   Milestone milestone_;
   // What the group has: only a token and offsets.
   Milestone committed_;
+  // By topic, for the lag of a task that is not fetching yet.
+  std::map<std::string, int64_t> ends_;
   bool is_current_ = false;
   bool is_busy_ = false;
   unsigned tries_ = 0;

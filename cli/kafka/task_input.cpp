@@ -55,9 +55,11 @@ bool TaskInput::has_fetched_all(const Source& source) const {
   return source.is_at_end || (end >= 0 && source.fetched >= end);
 }
 
+// Records behind a producer's open transaction are still to come. Those of other tasks are announced.
 bool TaskInput::is_at_end() const {
   return std::ranges::all_of(sources_, [&](const Source& source) {
-    return source.given == source.waiting.size() && has_fetched_all(source);
+    return source.given == source.waiting.size() && has_fetched_all(source) &&
+           (source.is_own || source.fetched >= cluster_.known_end(source.topic, partition_));
   });
 }
 

@@ -27,6 +27,7 @@ class TaskInput {
     int64_t next;
     int64_t fetched;
     bool is_at_end = false;
+    bool is_own = false;
     PartitionReader reader;
     std::vector<Message> waiting;
     size_t given = 0;
@@ -34,8 +35,8 @@ class TaskInput {
 
   TaskInput(const Cluster& cluster, int32_t partition) : cluster_(cluster), partition_(partition) {}
 
-  void add(const std::string& topic, uint32_t number, int64_t offset) {
-    sources_.emplace_back(cluster_, topic, number, partition_, offset);
+  void add(const std::string& topic, uint32_t number, int64_t offset, bool is_own) {
+    sources_.emplace_back(cluster_, topic, number, partition_, offset).is_own = is_own;
   }
   const std::deque<Source>& sources() const { return sources_; }
 

@@ -15,15 +15,18 @@ constexpr milliseconds kLongestBackoff{5000};
 constexpr milliseconds kLongestWait{100};
 constexpr milliseconds kReportInterval{1000};
 
-// A client's transaction on the worker's own database must not hold up the pipeline. False if one is in the
-// way.
+// A round takes no further task after this, so that its transaction does not time out.
+constexpr milliseconds kLongestRound{2000};
+
+// What clients do to the worker's own database must not hold up the pipeline. False if the write has failed.
 template <class Write>
-bool unless_busy(const Write& write) {
+bool try_to_write(const Write& write) {
   try {
     write();
     return true;
   } catch (const Failure& failure) {
-    if (failure.status != FRESHET_BUSY) throw;
+    if (failure.status != FRESHET_BUSY)
+      tell_seldom("show", std::string("notice: the tables of this worker are behind: ") + failure.what());
     return false;
   }
 }
@@ -38,7 +41,7 @@ Worker::Worker(Setup setup)
       cluster_(pipeline_.group(), properties_) {
   call(freshet_execute, connection_.get(), "SET busy_timeout = 20", FRESHET_TERMINATED);
   call(freshet_topology_withdraw, pipeline_.topology(), -1, connection_.get());
-  create_lag_table(connection_.get());
+  store_lags(connection_.get(), {});
 }
 
 void Worker::run() {
@@ -135,22 +138,26 @@ void Worker::take_partitions(const Membership::Term& term) {
 void Worker::commit_steps(const Membership::Term& term) {
   const PartitionList offsets(rd_kafka_topic_partition_list_new(0));
   Traffic traffic = report_.traffic;
-  for (auto& [partition, task] : tasks_) {
-    if (task.is_running()) task.step(*producer_, offsets.get(), traffic);
+  std::vector<Task*> stepped;
+  const Time end = Time::clock::now() + kLongestRound;
+  auto next = tasks_.upper_bound(last_stepped_);
+  for (size_t left = tasks_.size(); left != 0 && Time::clock::now() < end; --left, ++next) {
+    if (next == tasks_.end()) next = tasks_.begin();
+    last_stepped_ = next->first;
+    if (next->second.is_running())
+      stepped.emplace_back(&next->second)->step(*producer_, offsets.get(), traffic);
   }
   if (offsets->cnt == 0) return;
   producer_->commit(offsets.get(), term.proof.get());
   report_.traffic = traffic;
   ++report_.transactions;
-  for (auto& [partition, task] : tasks_) {
-    if (task.is_running()) task.after_commit();
-  }
+  for (Task* task : stepped) task->after_commit();
   if (std::exchange(backoff_, {}) != milliseconds(0)) tell("committing again");
 }
 
 // A task that is running has just what is committed.
 void Worker::show(uint32_t flags) {
-  unless_busy([&] {
+  try_to_write([&] {
     for (; !withdrawn_.empty(); withdrawn_.erase(withdrawn_.begin()))
       call(freshet_topology_withdraw, pipeline_.topology(), *withdrawn_.begin(), connection_.get());
     for (const auto& [partition, task] : tasks_) {
@@ -164,7 +171,7 @@ void Worker::report() {
   next_report_ = Time::clock::now() + kReportInterval;
   std::vector<Lag> lags;
   for (const auto& [partition, task] : tasks_) task.list_lag(lags);
-  if (lags != report_.lags && unless_busy([&] { store_lags(connection_.get(), lags); }))
+  if (lags != report_.lags && try_to_write([&] { store_lags(connection_.get(), lags); }))
     report_.lags = std::move(lags);
   if (setup_.watcher) setup_.watcher(report_);
 }

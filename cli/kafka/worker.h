@@ -58,6 +58,7 @@ class Worker {
   // Those that have gone, and whose rows are still shown.
   std::set<int32_t> withdrawn_;
   uint64_t term_number_ = 0;
+  int32_t last_stepped_ = -1;
   Time next_round_;
   Time next_report_;
   std::chrono::milliseconds backoff_{0};

@@ -327,7 +327,7 @@ class State(Case):
     def test_recovery_reads_the_state_and_not_the_history(self):
         self.script.write_text("""
             CREATE STREAM blobs (k VARCHAR KEY, v VARCHAR)
-              WITH (KAFKA_TOPIC='blobs', VALUE_FORMAT='KAFKA', PARTITIONS=1);
+              WITH (KAFKA_TOPIC='blobs', VALUE_VALUE_FORMAT='KAFKA', PARTITIONS=1);
             CREATE TABLE newest WITH (VALUE_FORMAT='JSON') AS
               SELECT k, COUNT(*) c, LEN(LATEST_BY_OFFSET(v)) n FROM blobs GROUP BY k;""")
         worker = self.start("a", "--commit-interval", "10ms")
@@ -350,10 +350,14 @@ class State(Case):
         self.assertLess(restored, 8_000_000)
         send(31)
 
+        self.kept[-1].kill()
+        self.script.write_text(self.script.read_text().replace("newest", "latest"))
+        self.assertIn("was a worker of group freshet-NEWEST", self.refusal("a"))
+
     def test_lag_shows_what_a_failing_query_has_not_taken(self):
         source = ("CREATE STREAM words (k VARCHAR KEY, v VARCHAR) "
                   "WITH (KAFKA_TOPIC='words', FORMAT='KAFKA', PARTITIONS=1);\n")
-        query = "CREATE STREAM numbers AS SELECT k, CAST(v AS INT) n FROM words;"
+        query = "CREATE STREAM numbers WITH (VALUE_FORMAT='JSON') AS SELECT k, CAST(v AS INT) n FROM words;"
         self.script.write_text(source + query)
         worker = self.start("a", "--commit-interval", "1h", "-X", "debug=fetch")
         worker.expect("partition 0 starts")
@@ -366,8 +370,18 @@ class State(Case):
         self.assertRegex(self.refusal("a"), "view 'numbers' fails on partition 0: .*'two'")
         self.script.write_text(source + query.replace("CAST", "TRY_CAST"))
         self.assertRegex(self.refusal("b"), "made by another script\nhint: a new --group")
-        self.start("b", "--group", "second")
-        self.keep(Reader("NUMBERS")).expect("\tb\t")
+
+        self.script.write_text(source + query)
+        offsets = self.folder / "offsets.json"
+        offsets.write_text('{"version": 1, "partitions": [{"topic": "words", "partition": 0, "offset": 2}]}')
+        broker.tool("DeleteRecordsCommand", "--offset-json-file", offsets)
+        produce("words", ["c\t3\n"])
+        self.assertIn("no longer has offset 0", self.refusal("a"))
+        self.start("a", "-X", "auto.offset.reset=earliest")
+        reader = self.keep(Reader("NUMBERS"))
+        reader.expect("\tc\t")
+        self.start("b", "--group", "second").expect("topic NUMBERS, which has records already")
+        reader.expect("\tc\t", count=2)
 
     def test_what_cannot_run_is_refused(self):
         def stream(name, partitions):
@@ -384,6 +398,8 @@ class State(Case):
             (stream("l", "") + stream("r", "") + join, ["-X", "isolation.level=read_uncommitted"],
              "cannot be set"),
             (stream("l", "") + stream("r", "") + join, ["-X", "sasl.jaas.config=x"], "librdkafka's"),
+            (stream("l", "") + stream("r", "") + join, ["-X", "sasl.password: abc=="],
+             "^error: a value of -X is not of the form key=value$"),
         )):
             with self.subTest(message):
                 self.script.write_text(script)
