@@ -327,7 +327,7 @@ class State(Case):
     def test_recovery_reads_the_state_and_not_the_history(self):
         self.script.write_text("""
             CREATE STREAM blobs (k VARCHAR KEY, v VARCHAR)
-              WITH (KAFKA_TOPIC='blobs', VALUE_VALUE_FORMAT='KAFKA', PARTITIONS=1);
+              WITH (KAFKA_TOPIC='blobs', VALUE_FORMAT='KAFKA', PARTITIONS=1);
             CREATE TABLE newest WITH (VALUE_FORMAT='JSON') AS
               SELECT k, COUNT(*) c, LEN(LATEST_BY_OFFSET(v)) n FROM blobs GROUP BY k;""")
         worker = self.start("a", "--commit-interval", "10ms")
@@ -356,7 +356,7 @@ class State(Case):
 
     def test_lag_shows_what_a_failing_query_has_not_taken(self):
         source = ("CREATE STREAM words (k VARCHAR KEY, v VARCHAR) "
-                  "WITH (KAFKA_TOPIC='words', FORMAT='KAFKA', PARTITIONS=1);\n")
+                  "WITH (KAFKA_TOPIC='words', VALUE_FORMAT='KAFKA', PARTITIONS=1);\n")
         query = "CREATE STREAM numbers WITH (VALUE_FORMAT='JSON') AS SELECT k, CAST(v AS INT) n FROM words;"
         self.script.write_text(source + query)
         worker = self.start("a", "--commit-interval", "1h", "-X", "debug=fetch")
