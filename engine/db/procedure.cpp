@@ -40,6 +40,7 @@ bool is_cast_of_text(const ast::Expr& expr) {
 
 const ast::Expr& value_of(const ast::Expr& argument) {
   const bool wraps = argument.kind == ExprKind::kNamedArgument || is_cast_of_text(argument);
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): callers pass a node of a tree that lasts.
   return wraps ? value_of(argument.arguments[0]) : argument;
 }
 

@@ -17,6 +17,7 @@ constexpr int64_t kOtherSide = int64_t{1} << 62;
 // Without the sort that settles a window's ties.
 const Plan& unsorted(const Plan& input) {
   const auto* sort = input.as<SortStep>();
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): callers pass a node of a tree that lasts.
   return sort != nullptr && sort->settles_ties ? input.inputs[0] : input;
 }
 

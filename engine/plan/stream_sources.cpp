@@ -67,6 +67,7 @@ Result<StreamSource> bind_named_source(BindContext& context, const ast::TableRef
 }
 
 const Expression& uncast(const Expression& value) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): callers pass a node of a tree that lasts.
   return value.name == "cast" ? uncast(value.arguments[0]) : value;
 }
 

@@ -27,6 +27,7 @@ bool is_one_of(const Plan& plan) {
 // The step that decides the order of the plan's rows.
 const Plan& order_source(const Plan& plan) {
   const bool passes = is_one_of<FilterStep, ProjectStep, WindowStep, LimitStep, TopStep>(plan);
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): callers pass a node of a tree that lasts.
   return passes ? order_source(plan.inputs[0]) : plan;
 }
 
