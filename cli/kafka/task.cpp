@@ -1,5 +1,6 @@
 #include "kafka/task.h"
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 
@@ -12,6 +13,8 @@ constexpr const char* kNewGroupHint =
 constexpr int kQuickTryMillis = 250;
 constexpr std::chrono::milliseconds kTryInterval{500};
 constexpr std::chrono::seconds kPurgeInterval{30};
+// After an outage, producers too need a while to deliver what they have held.
+constexpr std::chrono::seconds kTimeToSettle{5};
 
 }  // namespace
 
@@ -72,6 +75,7 @@ bool Task::fetch_committed() {
 }
 
 void Task::recover() {
+  settled_at_ = Time::clock::now() + kTimeToSettle;
   is_busy_ = false;
   if (restoring_) {
     restore();
@@ -170,9 +174,10 @@ void Task::step(Producer& producer, rd_kafka_topic_partition_list_t* offsets, Tr
   milestone_.token.clear();
   input_->take(records_);
   is_busy_ = input_->has_more();
+  const bool is_at_end = input_->is_at_end() && Time::clock::now() >= settled_at_;
   const freshet_task_record* output = nullptr;
   size_t count = 0;
-  call(freshet_task_step, database_.get(), input_->is_at_end() ? FRESHET_STEP_AT_END : 0, records_.data(),
+  call(freshet_task_step, database_.get(), is_at_end ? FRESHET_STEP_AT_END : 0, records_.data(),
        records_.size(), &output, &count);
   input_->release();
   for (const freshet_task_record& made : std::span(output, count))

@@ -78,6 +78,8 @@ class Task {
   Time next_try_;
   std::optional<std::string> missing_token_;
   Time next_purge_;
+  // Until then, a partition without records does not count as quiet.
+  Time settled_at_;
   std::optional<ChangelogReader> restoring_;
   std::optional<ChangelogWriter> changelog_;
   std::optional<TaskInput> input_;
