@@ -114,7 +114,7 @@ void ChangelogReader::take(const rd_kafka_message_t& record) {
   uint64_t number = 0;
   uint64_t offset = 0;
   const char* end = key.data() + key.size();
-  if (const char* at = std::from_chars(key.data(), end, number).ptr;
+  if (const char* at = std::from_chars(key.data(), key.data() + key.size(), number).ptr;
       at != end && *at == '@' && std::from_chars(at + 1, end, offset).ptr == end) {
     files_.restore(number, offset, value);
     stretches_[number].emplace(offset, offset + value.size());

@@ -9,7 +9,7 @@
 namespace freshet {
 
 // Files hold these numbers.
-enum class Permission : uint8_t {
+enum class Permission : uint8_t {  // NOLINT(readability-enum-initial-value): the gaps leave room
   // On columns.
   kSelect = 0,
   kInsert,

@@ -5,7 +5,7 @@
 namespace freshet {
 
 // A row of (value, ordering, arrival) as its vectors hold it, each a 64-bit integer or real.
-struct WordRow {
+struct WordRow {  // NOLINT(misc-use-internal-linkage): a template of the header is specialised for it
   uint64_t value = 0;
   uint64_t ordering = 0;
   uint64_t arrival = 0;

@@ -139,6 +139,7 @@ class Splitter {
           .with_hint("CREATE MATERIALIZED VIEW ... TO that table fills it from a stream, and comes first");
     }
     std::vector<Expression> columns;
+    columns.reserve(scan.columns.size());
     for (const size_t column : scan.columns)
       columns.push_back(Expression::column(column, plan.fields[columns.size()].type));
     Placement rows = projected(is_declared ? placement_of_records(relation) : found->second, columns);
@@ -204,7 +205,7 @@ class Splitter {
   // key are in no group.
   Result<Columns> gather(Plan& plan, Placement& rows, std::span<const Expression> keys, const Tail& tail) {
     if (std::optional<Columns> used = keys_placed_by(rows, keys, !tail.has_arrival)) return std::move(*used);
-    const Columns all = first_numbers(keys.size());
+    Columns all = first_numbers(keys.size());
     TRY(exchange(plan, rows, keys, all, std::nullopt, tail));
     return all;
   }

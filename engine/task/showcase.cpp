@@ -76,7 +76,7 @@ Result<RowSet> without_partition(const RowSet& all, uint32_t partition) {
   Chunk picked(all.memory(), all.shape().types);
   for (const Ref<Segment>& segment : all.segments()) {
     TRY_ASSIGN(const Batch rows, reader.read(*segment));
-    const int64_t* ids = rows.columns.back().values<int64_t>();
+    const auto* ids = rows.columns.back().values<int64_t>();
     TRY_ALLOC(select_where(rows.rows, chosen, [&](size_t row) {
       return ids[row] % (int64_t{1} << Topology::kPartitionBits) == partition;
     }));

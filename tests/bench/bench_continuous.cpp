@@ -28,8 +28,7 @@ std::string totals_over(const std::string& source) {
 class Hypertable {
  public:
   Hypertable(const Sizes& sizes, size_t rows, bool has_aggregate)
-      : sizes_(sizes),
-        stream_({sizes.market.symbols, kMonth / static_cast<int64_t>(sizes.large_rows)}),
+      : stream_({sizes.market.symbols, kMonth / static_cast<int64_t>(sizes.large_rows)}),
         freshet_(kHypertable, FreshetContender::Route::kArrow) {
     while (stream_.rows_given() < rows) append(sizes.batch, sizes.batch);
     if (has_aggregate)
@@ -72,7 +71,6 @@ class Hypertable {
   std::string size() const { return std::to_string(stream_.rows_given()) + " rows"; }
 
  private:
-  const Sizes& sizes_;
   TradeStream stream_;
   FreshetContender freshet_;
   int64_t first_time_ = 0;
