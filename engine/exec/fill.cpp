@@ -31,6 +31,8 @@ class GapFiller final : public Operator {
 
   Result<Batch> drain() override {
     if (!std::exchange(started_, true)) TRY(start());
+    // A LIMIT may want only the first rows of too many.
+    if (++batches_ > kBatchesBeforeRefusal) TRY(Status(size_));
     output_.clear();
     cells_.clear();
     while (cells_.size() < kBatchRows) {
@@ -64,10 +66,13 @@ class GapFiller final : public Operator {
     started_ = false;
     key_ = 0;
     rows_given_ = 0;
+    batches_ = 0;
   }
 
  private:
   using Kind = FillStep::Filler::Kind;
+
+  static constexpr size_t kBatchesBeforeRefusal = 16;
 
   // A key's last row up to a bucket, and its first after it.
   struct Place {
@@ -128,7 +133,7 @@ class GapFiller final : public Operator {
 
   Status start() {
     TRY(find_range());
-    TRY(check_size());
+    size_ = check_size();
     TRY_ALLOC(places_.resize(key_count_ == 0 ? 1 : keys_.size(), {null_row(), null_row()}) &&
               next_.resize(null_row()));
     for (uint32_t row = null_row(); row-- > 0;)
@@ -205,6 +210,8 @@ class GapFiller final : public Operator {
   Buffer<Cell> cells_;
   Buffer<uint32_t> rows_;
   bool started_ = false;
+  Status size_;
+  size_t batches_ = 0;
   int64_t bucket_ = 0;
   FillStep::Range range_;
   uint32_t rows_given_ = 0;

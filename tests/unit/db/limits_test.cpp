@@ -122,8 +122,8 @@ TEST_CASE_FIXTURE(SmallDatabase, "frames and windows") {
 TEST_CASE_FIXTURE(SmallDatabase, "filled gaps") {
   const std::string too_many = "filling gaps may give at most 100000000 rows";
   // The rows are 151 days apart, which is 13,046,400 seconds.
-  CHECK(run("SELECT ts, sum(x) FROM t SAMPLE BY 200T FILL(NULL) LIMIT 3") == "3 rows");
-  CHECK(run("SELECT ts, k, sum(x) FROM t SAMPLE BY 200T FILL(NULL) LIMIT 3") == too_many);
+  CHECK(run("SELECT ts, sum(x) FROM t SAMPLE BY 200T FILL(NULL) LIMIT 200000") == "200000 rows");
+  CHECK(run("SELECT ts, k, sum(x) FROM t SAMPLE BY 200T FILL(NULL) LIMIT 200000") == too_many);
   CHECK(run("SELECT time_bucket_gapfill('1 us', ts, '0001-01-01', '9999-01-01'), sum(x) FROM t GROUP BY 1") ==
         too_many);
 }
