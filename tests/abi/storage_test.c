@@ -83,7 +83,7 @@ static void an_unknown_sync_mode_is_misuse(void** state) {
   Fixture* f = *state;
   close_all(f);
   freshet_options options = disk_options(f, "db");
-  options.sync = 3;
+  options.sync = FRESHET_SYNC_SHARED + 1;
   ASSERT_MISUSE(freshet_open(&options, &f->db, NULL));
 }
 
