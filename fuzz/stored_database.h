@@ -1,12 +1,10 @@
 // What the targets that open a whole database share.
 #pragma once
 
-#include <cstdio>
-#include <cstdlib>
-
 #include "db/maintenance.h"
 #include "db/recovery.h"
 #include "db/statement.h"
+#include "finding.h"
 #include "function/cast.h"
 #include "host/memory_file_system.h"
 #include "sql/parser.h"
@@ -36,17 +34,6 @@ inline size_t mutate_stored(uint8_t* data, size_t size, size_t max_size, unsigne
   if (size < kSpan || seed % 4 == 0) return LLVMFuzzerMutate(data, size, max_size);
   LLVMFuzzerMutate(data + (seed / 4 % (size - kSpan + 1)), kSpan, kSpan);
   return size;
-}
-
-[[noreturn]] inline void report_finding(std::string_view what) {
-  std::fprintf(stderr, "finding: %s\n", std::string(what).c_str());
-  std::abort();
-}
-
-template <class T>
-T must(Result<T> result) {
-  if (!result) report_finding(result.error().message());
-  if constexpr (!std::is_void_v<T>) return std::move(*result);
 }
 
 inline void put_file(FileSystem& files, const std::string& name, std::string_view bytes) {

@@ -103,6 +103,14 @@ TEST_CASE("chains of random materialized views follow large tables" * doctest::t
   for_each_seed(3, [](uint64_t seed) { check_view_chains(seed, Scale::kLarge); });
 }
 
+TEST_CASE("views follow a table that a refreshable view replaces" * doctest::test_suite("refreshes")) {
+  for_each_seed(30, [](uint64_t seed) {
+    const std::optional<Failure> failure = play_refreshes(seed);
+    const std::string report = failure ? describe(*failure, seed) : "";
+    REQUIRE_MESSAGE(!failure, report);
+  });
+}
+
 TEST_CASE("a snapshot and its events add up to the rows" * doctest::test_suite("subscriptions")) {
   for_each_seed(100, [](uint64_t seed) {
     const std::optional<Failure> failure =

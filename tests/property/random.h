@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <random>
+#include <span>
 #include <vector>
 
 namespace property {
@@ -13,10 +14,14 @@ class Random {
  public:
   explicit Random(uint64_t seed) : engine_(seed) {}
 
-  size_t below(size_t bound) { return static_cast<size_t>(engine_() % bound); }
+  // For a fuzzer: each of the next draws is moved by one of these bytes, which must outlive them. Zeros leave
+  // the seed's scenario as it is, so changing a byte changes one choice.
+  static void steer(std::span<const uint8_t> bytes) { steering() = bytes; }
+
+  size_t below(size_t bound) { return static_cast<size_t>(draw() % bound); }
   // Both ends are included.
   int64_t between(int64_t low, int64_t high) {
-    return low + static_cast<int64_t>(engine_() % (static_cast<uint64_t>(high - low) + 1));
+    return low + static_cast<int64_t>(draw() % (static_cast<uint64_t>(high - low) + 1));
   }
   bool percent(int chance) { return between(0, 99) < chance; }
 
@@ -34,6 +39,18 @@ class Random {
   }
 
  private:
+  static std::span<const uint8_t>& steering() {
+    static std::span<const uint8_t> bytes;
+    return bytes;
+  }
+
+  uint64_t draw() {
+    if (steering().empty()) return engine_();
+    const uint8_t shift = steering().front();
+    steering() = steering().subspan(1);
+    return engine_() + shift;
+  }
+
   std::mt19937_64 engine_;
 };
 

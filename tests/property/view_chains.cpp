@@ -19,11 +19,14 @@ struct ChainedView {
   std::string query;
 };
 
+enum class Company : uint8_t { kNone, kSubscribers, kRefreshes };
+
 class ChainPlayer {
  public:
   ChainPlayer(uint64_t seed, Scale scale) : random_(seed), large_(scale == Scale::kLarge) {}
 
-  std::optional<Failure> play(bool subscribes) {
+  std::optional<Failure> play(Company company) {
+    const bool subscribes = company == Company::kSubscribers;
     database_.open(clock_, nullptr);
     require(run("SET clock = " + quoted_time(clock_)));
     const std::string columns = " (ts TIMESTAMP, k SYMBOL, n BIGINT, x DOUBLE";
@@ -32,9 +35,11 @@ class ChainPlayer {
         run("CREATE TABLE b" + columns + ") TIMESTAMP(ts) PARTITION BY DAY WAL DEDUP UPSERT KEYS(ts, k)"));
     require(run("CREATE TABLE c (ts TIMESTAMP, k TEXT, n BIGINT, x DOUBLE)"));
     require(run("CREATE TABLE d" + columns + ", PRIMARY KEY (n))"));
+    if (company == Company::kRefreshes) add_refreshable_view();
     for (int step = 0; step < (large_ ? 24 : 60) && !failure_; ++step) {
       if (large_ && step % 8 == 0) fill();
       step % 6 == 1 && views_.size() < 7 ? add_view() : act();
+      if (company == Company::kRefreshes && random_.percent(40)) refresh();
       subscribes ? steer_mirrors() : check_views();
     }
     if (subscribes) expire_under_mirrors();
@@ -88,6 +93,19 @@ class ChainPlayer {
     const QuerySource query = some_query(views_.size());
     if (define("CREATE MATERIALIZED VIEW " + name, query.sql))
       views_.push_back({{name, query.timed}, query.sql});
+  }
+
+  // It replaces the rows of c, on a schedule too, and the views of c are given the difference.
+  void add_refreshable_view() {
+    refreshed_query_ = "SELECT ts, k, n, x FROM " + random_.pick<std::string>({"a", "b", "d"});
+    refreshed_query_ += " WHERE n >= " + number(0, 5);
+    require(run("CREATE MATERIALIZED VIEW r REFRESH EVERY 20 MINUTE TO c AS " + refreshed_query_));
+  }
+
+  void refresh() {
+    require(run("SYSTEM REFRESH VIEW r"));
+    require(run("SYSTEM WAIT VIEW r"));
+    compare("r", refreshed_query_);
   }
 
   // It takes all rows at once, which must make no difference to any view.
@@ -201,17 +219,21 @@ class ChainPlayer {
     return text;
   }
 
+  void compare(const std::string& view, const std::string& query) {
+    const std::vector<Row> held = sorted_rows("SELECT * FROM " + view);
+    const std::vector<Row> wanted = sorted_rows(query);
+    const std::string surplus = rows_only_in(held, wanted);
+    const std::string lacking = rows_only_in(wanted, held);
+    if (!surplus.empty() || !lacking.empty())
+      fail(join({view, "is not", query, "\nit has:", surplus, "\nit lacks:", lacking}, " "));
+  }
+
   void check_views() {
-    for (const Row& row :
-         sorted_rows("SELECT name, status, coalesce(error, '') FROM freshet_views WHERE status <> 'active'"))
+    for (const Row& row : sorted_rows("SELECT name, status, coalesce(error, '') FROM freshet_views WHERE "
+                                      "status <> 'active' AND name <> 'r'"))
       fail(text(row[0]) + " is " + text(row[1]) + " " + text(row[2]));
     for (const ChainedView& view : views_) {
-      const std::vector<Row> held = sorted_rows("SELECT * FROM " + view.self.sql);
-      const std::vector<Row> wanted = sorted_rows(view.query);
-      const std::string surplus = rows_only_in(held, wanted);
-      const std::string lacking = rows_only_in(wanted, held);
-      if (!surplus.empty() || !lacking.empty())
-        fail(join({view.self.sql, "is not", view.query, "\nit has:", surplus, "\nit lacks:", lacking}, " "));
+      compare(view.self.sql, view.query);
       const std::vector<Row> verdict =
           random_.percent(10) ? sorted_rows("CHECK VIEW " + view.self.sql) : std::vector<Row>();
       if (!verdict.empty() && verdict[0][1] != Value(int64_t{1}))
@@ -276,6 +298,7 @@ class ChainPlayer {
   Database database_;
   std::vector<ChainedView> views_;
   std::vector<Mirror> mirrors_;
+  std::string refreshed_query_;
   int64_t clock_ = kChainStart;
   int64_t newest_ = kChainStart;
   std::string script_;
@@ -285,11 +308,15 @@ class ChainPlayer {
 }  // namespace
 
 std::optional<Failure> play_view_chains(uint64_t seed, Scale scale) {
-  return ChainPlayer(seed, scale).play(false);
+  return ChainPlayer(seed, scale).play(Company::kNone);
 }
 
 std::optional<Failure> play_subscriptions(uint64_t seed, Scale scale) {
-  return ChainPlayer(seed, scale).play(true);
+  return ChainPlayer(seed, scale).play(Company::kSubscribers);
+}
+
+std::optional<Failure> play_refreshes(uint64_t seed) {
+  return ChainPlayer(seed, Scale::kSmall).play(Company::kRefreshes);
 }
 
 }  // namespace property

@@ -15,4 +15,7 @@ std::optional<Failure> play_view_chains(uint64_t seed, Scale scale);
 // resume. Whenever one has caught up, its snapshot and events must add up to what its query gives.
 std::optional<Failure> play_subscriptions(uint64_t seed, Scale scale);
 
+// The same steps, while a refreshable view replaces one of the tables. After a run it must equal its query.
+std::optional<Failure> play_refreshes(uint64_t seed);
+
 }  // namespace property
