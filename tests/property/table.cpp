@@ -1,13 +1,17 @@
 #include "table.h"
 
 #include <algorithm>
+#include <list>
 
 namespace property {
 namespace {
 
 // Sorts rows that are in order of arrival within each timestamp. An upsert takes the place of its match.
 Table settle(const Schema& schema, Table rows) {
-  std::ranges::stable_sort(rows, {}, [](const Row& row) { return integer(row[kTs]); });
+  // Stable. With libstdc++ 12, clang warns of std::stable_sort's own code.
+  std::list<Row> sorted(std::move_iterator(rows.begin()), std::move_iterator(rows.end()));
+  sorted.sort([](const Row& left, const Row& right) { return integer(left[kTs]) < integer(right[kTs]); });
+  std::ranges::move(sorted, rows.begin());
   if (schema.upsert_keys.empty()) return rows;
   Table kept;
   for (Row& row : rows) {
