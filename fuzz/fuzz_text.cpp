@@ -106,7 +106,8 @@ void try_text(uint8_t choice, std::string_view bytes) {
     require_readable(whole.error());
     return;
   }
-  if (whole->values.empty()) return;
+  // A zero byte in the first line is taken for a sign of another encoding.
+  if (whole->values.empty() || whole->values.find('\0') != std::string::npos) return;
   ReadOptions plain;
   plain.format = TextFormat::kCsv;
   plain.delimiter = ',';

@@ -189,6 +189,8 @@ Result<Type> arrow_type(const ArrowSchema* schema, size_t depth) {
   if (!is_live(schema) || (schema->dictionary != nullptr && !is_live(schema->dictionary))) {
     return fail(ErrorCode::kMisuse, "the Arrow schema of a column is missing or released");
   }
+  if (!is_valid_utf8(name_of(*schema)))
+    return fail(ErrorCode::kData, "the Arrow name ", excerpt(name_of(*schema)), " is not valid UTF-8");
   const auto unsupported = [schema](std::string_view what, const char* format) {
     return fail(ErrorCode::kUnsupported, "column ", excerpt(name_of(*schema)), ": ", what,
                 " the Arrow format ", excerpt(format), " are not supported");

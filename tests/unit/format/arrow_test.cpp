@@ -209,6 +209,16 @@ TEST_CASE("malformed and unsupported arrays are refused") {
   CHECK(opened.error().code() == expected);
 }
 
+TEST_CASE("the name of a column or of a field must be UTF-8") {
+  const int64_t value = 1;
+  Node child("l", 1, {nullptr, &value});
+  const Record record(child);
+  child.schema.name = "caf\xe9";
+  const auto fields = arrow_fields(record.schema);
+  REQUIRE(!fields);
+  CHECK(fields.error().message() == "the Arrow name 'caf\\xe9' is not valid UTF-8");
+}
+
 TEST_CASE("an export has the true Arrow types, and outlives its source and its parent") {
   ArrowSchema schema{};
   ArrowArray array{};
