@@ -31,6 +31,7 @@ void bench_row(const Workload& workload, const Sizes& sizes);
 void bench_late(const Workload& workload, const Sizes& sizes);
 void bench_keys(const Workload& workload, const Sizes& sizes);
 void bench_join(const Sizes& sizes);
+void bench_growth(const Sizes& sizes);
 void bench_continuous(const Sizes& sizes);
 void bench_durable(const Workload& workload, const Sizes& sizes);
 void bench_synced(const Workload& workload, const Sizes& sizes);

@@ -26,6 +26,7 @@ constexpr auto kBenchmarks = std::to_array<Benchmark>({
     {"late", "one row that is a minute late", bench_late},
     {"keys", "many keys with four rows each", bench_keys},
     {"join", "one row of either side of a join on a unique key", nullptr, bench_join},
+    {"growth", "jobs at ten times their usual size", nullptr, bench_growth},
     {"continuous", "a continuous aggregate: ingestion, refreshes and reads", nullptr, bench_continuous},
     {"refresh", "a refreshable view, beside ClickHouse", nullptr, bench_refresh},
     {"streams.batch", "windows and a join of persistent queries", nullptr, bench_streams},
