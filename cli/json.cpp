@@ -1,14 +1,11 @@
 #include "json.h"
 
-#include <rapidjson/error/en.h>
-#include <rapidjson/memorystream.h>
-#include <rapidjson/reader.h>
-#include <rapidjson/writer.h>
 
 #include <array>
 #include <cstdio>
 
 #include "failure.h"
+#include "json_library.h"
 #include "text.h"
 
 namespace freshet::cli {

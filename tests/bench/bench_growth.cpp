@@ -122,7 +122,8 @@ double grow_lateness(size_t rows) {
 double grow_segments(size_t rows) {
   return time_script(
       kTotals + insert_readings(rows, 10),
-      repeated(kCommits, "UPDATE r SET n = 2 WHERE ts = CAST(CAST(# + 1 AS BIGINT) * 50000000 AS TIMESTAMP)", ";"),
+      repeated(kCommits, "UPDATE r SET n = 2 WHERE ts = CAST(CAST(# + 1 AS BIGINT) * 50000000 AS TIMESTAMP)",
+               ";"),
       "SELECT sum(n) FROM totals", rows + kCommits);
 }
 

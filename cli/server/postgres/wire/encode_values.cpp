@@ -1,7 +1,5 @@
 #include "server/postgres/wire/encode_values.h"
 
-#include <rapidjson/memorystream.h>
-#include <rapidjson/reader.h>
 #include <strings.h>
 
 #include <algorithm>
@@ -11,6 +9,7 @@
 #include <cmath>
 #include <vector>
 
+#include "json_library.h"
 #include "server/postgres/wire/bytes.h"
 #include "server/postgres/wire/epoch.h"
 
