@@ -1,6 +1,5 @@
 #include "json.h"
 
-
 #include <array>
 #include <cstdio>
 
