@@ -117,6 +117,12 @@ class Case(unittest.TestCase):
         self.assertEqual(look(), expected, logs)
 
 
+def differences(actual, expected):
+    """For lists of mappings: each key whose values differ, with both."""
+    return {key: (found.get(key), wanted.get(key)) for found, wanted in zip(actual, expected)
+            for key in {*found, *wanted} if found.get(key) != wanted.get(key)}
+
+
 class ExactlyOnce(Case):
     """Clicks keep coming through all that happens to the workers."""
 
@@ -240,7 +246,8 @@ class ExactlyOnce(Case):
         self.assertEqual([b.stop(), c.stop()], [0, 0])
         self.await_shares([a])
         self.settle()
-        self.assert_soon(self.committed, self.embedded())
+        expected = self.embedded()
+        self.assert_soon(lambda: differences(self.committed(), expected), {})
 
         self.assertEqual(a.stop(), 0)
         self.start("a").expect("resumes from its files", count=6)
