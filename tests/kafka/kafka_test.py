@@ -25,8 +25,8 @@ QUICK_FAILOVER = ["-X", "session.timeout.ms=3000", "-X", "heartbeat.interval.ms=
 SCRIPT = """
 CREATE STREAM clicks (who VARCHAR KEY, id INT, page VARCHAR, n INT, t BIGINT)
   WITH (KAFKA_TOPIC='clicks', VALUE_FORMAT='JSON', TIMESTAMP='t');
-CREATE TABLE pages (page VARCHAR PRIMARY KEY, section VARCHAR)
-  WITH (KAFKA_TOPIC='pages', VALUE_FORMAT='JSON');
+CREATE TABLE pages (page VARCHAR PRIMARY KEY, section VARCHAR, since BIGINT)
+  WITH (KAFKA_TOPIC='pages', VALUE_FORMAT='JSON', TIMESTAMP='since');
 CREATE STREAM enriched AS SELECT c.page page, c.id, p.section
   FROM clicks c LEFT JOIN pages p ON c.page = p.page;
 CREATE TABLE per_minute AS SELECT who, COUNT(*) c, SUM(n) s FROM clicks
@@ -131,7 +131,8 @@ class ExactlyOnce(Case):
         self.script.write_text(SCRIPT)
         self.chance = random.Random(1)
         self.clicks = []
-        self.pages = [f'/{i}\t{{"section": "s{i % 4}"}}\n' for i in range(18)]
+        # A join takes records that arrive together by their times, so each page must be older than any click.
+        self.pages = [f'/{i}\t{{"section": "s{i % 4}", "since": {START - 60_000}}}\n' for i in range(18)]
         for topic in ("clicks", "pages"):
             broker.create_topic(topic, 6)
         produce("pages", self.pages)
@@ -246,16 +247,19 @@ class ExactlyOnce(Case):
         self.assertEqual([b.stop(), c.stop()], [0, 0])
         self.await_shares([a])
         self.settle()
-        expected = self.embedded()
-        self.assert_soon(lambda: differences(self.committed(), expected), {})
+        self.check_results()
 
         self.assertEqual(a.stop(), 0)
         self.start("a").expect("resumes from its files", count=6)
         self.settle()
         shutil.rmtree(self.folder / "embedded")
-        self.assert_soon(self.committed, self.embedded())
+        self.check_results()
         self.check_partitions()
         self.assertIn(None, [value for *_, value in self.reader.records()], "HAVING gives tombstones")
+
+    def check_results(self):
+        expected = self.embedded()
+        self.assert_soon(lambda: differences(self.committed(), expected), {})
 
     def check_partitions(self):
         """Each key is where the Java producer has put the same one. A window's start does not count."""
