@@ -9,7 +9,7 @@ BUILD_PACKAGES=("${CORE_PACKAGES[@]}" c++:g++ libutf8proc-dev libcli11-dev libed
 TEST_PACKAGES=(python3:python3 openssl:openssl curl:curl doctest-dev libcmocka-dev libsqlite3-dev)
 SANITIZER_PACKAGES=(clang-19:clang-19 libclang-rt-19-dev)
 LINT_PACKAGES=("${SANITIZER_PACKAGES[@]}" clang-format-19:clang-format-19 clang-tidy-22:clang-tidy-22
-  shellcheck:shellcheck flake8:flake8)
+  libclang-rt-22-dev shellcheck:shellcheck flake8:flake8)
 EMSCRIPTEN_VERSION=3.1.58
 # The versions that tests/interop is known to agree with.
 DUCKDB_PACKAGES=(duckdb==2.0.1)

@@ -31,8 +31,14 @@ const Plan& order_source(const Plan& plan) {
   return passes ? order_source(plan.inputs[0]) : plan;
 }
 
+bool is_unordered(const Window& window) { return window.order.empty(); }
+
+// Windows that all have an order of their own end it, whether or not they have needed a sort for their ties.
 bool has_asked_order(const Plan& plan) {
-  const auto* sort = order_source(plan).as<SortStep>();
+  const auto* step = plan.as<WindowStep>();
+  if (step != nullptr && std::ranges::none_of(step->windows, is_unordered)) return false;
+  if (&order_source(plan) != &plan) return has_asked_order(plan.inputs[0]);
+  const auto* sort = plan.as<SortStep>();
   return sort != nullptr && !sort->settles_ties;
 }
 
@@ -324,7 +330,6 @@ class TieSettler {
       return minds_ties(window) && can_tie(input, window.partition, window.order);
     };
     if (!always_ && (is_settled(input) || std::ranges::none_of(windows, needs_sort))) return;
-    const auto is_unordered = [](const Window& window) { return window.order.empty(); };
     if (has_asked_order(input) && std::ranges::any_of(windows, is_unordered)) return;
     SortStep sort{.keys = tie_keys(input, false), .settles_ties = true};
     input = Plan::over(std::move(input), std::move(sort));
