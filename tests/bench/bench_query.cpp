@@ -80,7 +80,7 @@ void bench_query(const Sizes& sizes) {
   std::vector<std::string> command{
       "python3", "-c", kTimeDuckDb, scratch.path("times"), std::to_string(sizes.runs), insert};
   for (const Query& query : kQueries) command.push_back(totals_of(query));
-  const int status = run_program(command).value_or(kNoPackage);
+  const int status = takes_part("duckdb") ? run_program(command).value_or(kNoPackage) : kNoPackage;
   if (status != 0 && status != kNoPackage) throw std::runtime_error("DuckDB did not run the queries");
   if (status == kNoPackage)
     std::puts("  DuckDB: NOT RUN, as it needs a python3 on PATH that has the package duckdb");
@@ -100,16 +100,16 @@ void bench_query(const Sizes& sizes) {
       const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
       least = run == 0 ? seconds : std::min(least, seconds);
     }
-    std::printf("  %s, %zu rows: Freshet %.1f ms of CPU\n", query.name, rows, least * 1e3);
+    start_case(query.name);
+    print_figure("Freshet", least * 1e3, "ms");
     if (status == kNoPackage) continue;
     double duckdb = 0;
     Figures expected(figures.size());
     theirs >> duckdb;
     for (double& figure : expected) theirs >> figure;
     require_same("Freshet", figures, expected);
-    std::printf("  %s, %zu rows: DuckDB %.1f ms of CPU\n", query.name, rows, duckdb * 1e3);
-    print_target(std::string(query.name) + ", Freshet / DuckDB", least / duckdb, "at most 2",
-                 least <= 2 * duckdb);
+    print_figure("DuckDB", duckdb * 1e3, "ms");
+    print_target("Freshet / DuckDB", least / duckdb, at_most(1));
   }
 }
 

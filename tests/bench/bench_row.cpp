@@ -1,7 +1,4 @@
 // Latency: commit one row, then read its result with a prepared query.
-#include <algorithm>
-#include <array>
-
 #include "freshet_contender.h"
 #include "harness.h"
 #include "sqlite_contender.h"
@@ -11,7 +8,6 @@ namespace {
 
 struct RowEntrant {
   void run(const Trades& trades, size_t begin, size_t end) {
-    std::vector<double> seconds;
     for (size_t row = begin; row < end; ++row) {
       const Figures* newest = nullptr;
       seconds.push_back(seconds_for([&] {
@@ -20,14 +16,11 @@ struct RowEntrant {
       }));
       seen.insert(seen.end(), newest->begin(), newest->end());
     }
-    runs.emplace_back(std::move(seconds));
   }
 
-  Latency best() const { return std::ranges::min(runs, {}, &Latency::mean); }
-
-  const char* name;
+  std::string name;
   std::unique_ptr<Contender> contender;
-  std::vector<Latency> runs;
+  std::vector<double> seconds;
   Figures seen;
 };
 
@@ -36,10 +29,11 @@ struct RowEntrant {
 void bench_row(const Workload& workload, const Sizes& sizes) {
   const size_t rows = sizes.single_rows_per_run;
   const Trades trades = generate_trades(sizes.market, sizes.preloaded + sizes.runs * rows);
-  std::array<RowEntrant, 2> entrants{{
-      {"Freshet", std::make_unique<FreshetContender>(workload, FreshetContender::Route::kAppender)},
-      {"SQLite, triggers", make_sqlite(workload)},
-  }};
+  std::vector<RowEntrant> entrants;
+  if (takes_part("freshet"))
+    entrants.push_back(
+        {"Freshet", std::make_unique<FreshetContender>(workload, FreshetContender::Route::kAppender)});
+  if (takes_part("sqlite")) entrants.push_back({"SQLite", make_sqlite(workload)});
   for (RowEntrant& entrant : entrants) preload(*entrant.contender, trades, sizes.preloaded, sizes);
   for (size_t begin = sizes.preloaded; begin < trades.size(); begin += rows) {
     for (RowEntrant& entrant : entrants) entrant.run(trades, begin, begin + rows);
@@ -48,10 +42,17 @@ void bench_row(const Workload& workload, const Sizes& sizes) {
   const Figures expected = expected_figures(workload, trades, sizes.preloaded);
   for (const RowEntrant& entrant : entrants) {
     require_same(entrant.name, entrant.seen, expected);
-    entrant.best().print(entrant.name);
+    const Latency latency(entrant.seconds);
+    print_figure(entrant.name + ", mean", latency.mean, "µs");
+    print_figure(entrant.name + ", p50", latency.p50, "µs");
+    print_figure(entrant.name + ", p99", latency.p99, "µs");
+    print_figure(entrant.name + ", p99.9", latency.p999, "µs");
   }
-  const double share = entrants[0].best().mean / entrants[1].best().mean;
-  print_target("Freshet / SQLite, mean", share, "under 1/2", share < 0.5);
+  if (entrants.size() < 2) return;
+  const Latency freshet(entrants[0].seconds);
+  const Latency sqlite(entrants[1].seconds);
+  print_figure("SQLite / Freshet, p50", sqlite.p50 / freshet.p50);
+  print_target("SQLite / Freshet, mean", sqlite.mean / freshet.mean, at_least(5));
 }
 
 }  // namespace bench

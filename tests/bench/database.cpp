@@ -6,7 +6,6 @@ void read_all(freshet_statement* statement, Figures& figures) {
   freshet_result* result = nullptr;
   call(freshet_run, statement, &result);
   const Owned<freshet_result> owner(result, freshet_result_close);
-  figures.clear();
   while (call(freshet_result_next, result) == FRESHET_ROW) {
     for (size_t i = 0; i < freshet_result_column_count(result); ++i) {
       figures.push_back(freshet_result_double(result, i));

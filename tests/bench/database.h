@@ -24,7 +24,7 @@ freshet_status call(Function function, Arguments... arguments) {
 template <class Handle>
 using Owned = std::unique_ptr<Handle, void (*)(Handle*)>;
 
-// Runs a query, and gives its numbers.
+// Runs a query, and adds its numbers to `figures`.
 void read_all(freshet_statement* statement, Figures& figures);
 
 // An Arrow array without NULLs, over buffers that it does not own.

@@ -2,16 +2,18 @@
 
 namespace bench {
 
-FreshetContender::FreshetContender(const Workload& workload, Route route, const freshet_options* options)
-    : route_(route), bucket_(workload.bucket), database_(options) {
+FreshetContender::FreshetContender(std::span<const Workload> views, Route route,
+                                   const freshet_options* options)
+    : route_(route), database_(options) {
   if (options == nullptr || (options->flags & FRESHET_OPEN_EXISTING) == 0) {
     query(
         "CREATE TABLE trades (symbol SYMBOL, price DOUBLE, amount DOUBLE, timestamp TIMESTAMP) "
         "TIMESTAMP(timestamp) PARTITION BY DAY");
-    query(workload.freshet_sql);
+    for (const Workload& view : views) query(view.freshet_sql);
   }
   appender_ = database_.appender("trades");
-  read_newest_ = database_.prepare(workload.newest_sql("timestamp"));
+  for (const Workload& view : views)
+    readers_.push_back({database_.prepare(view.newest_sql("timestamp")), view.bucket});
 }
 
 void FreshetContender::append(const Trades& trades, size_t begin, size_t end) {
@@ -20,14 +22,17 @@ void FreshetContender::append(const Trades& trades, size_t begin, size_t end) {
   } else {
     append_rows(trades, begin, end);
   }
-  if (bucket_ == 0) return;
-  const std::string& name = trades.names[static_cast<size_t>(trades.symbol[end - 1])];
-  freshet_bind_timestamp(read_newest_.get(), 1, trades.time[end - 1] / bucket_ * bucket_);
-  freshet_bind_text(read_newest_.get(), 2, name.data(), name.size());
+  for (const auto& [statement, bucket] : readers_) {
+    if (bucket == 0) continue;
+    const std::string& name = trades.names[static_cast<size_t>(trades.symbol[end - 1])];
+    freshet_bind_timestamp(statement.get(), 1, trades.time[end - 1] / bucket * bucket);
+    freshet_bind_text(statement.get(), 2, name.data(), name.size());
+  }
 }
 
 const Figures& FreshetContender::newest() {
-  read_all(read_newest_.get(), newest_);
+  newest_.clear();
+  for (const Reader& reader : readers_) read_all(reader.statement.get(), newest_);
   return newest_;
 }
 

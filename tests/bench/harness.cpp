@@ -14,10 +14,16 @@ Latency::Latency(std::vector<double> seconds) {
   mean = 1e6 * std::accumulate(seconds.begin(), seconds.end(), 0.0) / static_cast<double>(seconds.size());
   p50 = 1e6 * seconds[seconds.size() / 2];
   p99 = 1e6 * seconds[seconds.size() * 99 / 100];
+  p999 = 1e6 * seconds[seconds.size() * 999 / 1000];
+  slowest = 1e6 * seconds.back();
 }
 
 void Latency::print(const std::string& label) const {
   std::printf("  %-34s %9.2f us mean, %.2f p50, %.2f p99\n", label.c_str(), mean, p50, p99);
+}
+
+bool takes_part(std::string_view side) {
+  return chosen_sides.empty() || std::ranges::find(chosen_sides, side) != chosen_sides.end();
 }
 
 void preload(Contender& contender, const Trades& trades, size_t rows, const Sizes& sizes) {

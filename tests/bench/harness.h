@@ -2,7 +2,9 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 
+#include "report.h"
 #include "workload.h"
 
 namespace bench {
@@ -29,7 +31,10 @@ struct Sizes {
 void bench_batch(const Workload& workload, const Sizes& sizes);
 void bench_row(const Workload& workload, const Sizes& sizes);
 void bench_late(const Workload& workload, const Sizes& sizes);
+void bench_disorder(const Workload& workload, const Sizes& sizes);
 void bench_keys(const Workload& workload, const Sizes& sizes);
+void bench_keys_batch(const Workload& workload, const Sizes& sizes);
+void bench_views(const Sizes& sizes);
 void bench_join(const Sizes& sizes);
 void bench_growth(const Sizes& sizes);
 void bench_continuous(const Sizes& sizes);
@@ -54,6 +59,18 @@ void fill_large(const Workload& workload, const Sizes& sizes, const char* direct
 // As it was started.
 inline const char* program_name = nullptr;
 
+// The sides that --only names, or none for all.
+inline std::vector<std::string> chosen_sides;
+bool takes_part(std::string_view side);
+
+// Of all of the process's threads, with the kernel's work for them.
+template <class Work>
+double cpu_seconds_for(const Work& work) {
+  const std::clock_t start = std::clock();
+  work();
+  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+}
+
 template <class Work>
 double seconds_for(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
@@ -69,6 +86,8 @@ struct Latency {
   double mean;
   double p50;
   double p99;
+  double p999;
+  double slowest;
 };
 
 // Appends the first `rows` in batches.

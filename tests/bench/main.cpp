@@ -1,8 +1,9 @@
-// freshet_bench [--tiny] [NAME]: runs each benchmark, or those named NAME or NAME.*, on each workload.
+// Runs the benchmarks that the command line chooses.
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <exception>
+#include <sstream>
 #include <string_view>
 
 #include "harness.h"
@@ -23,8 +24,11 @@ struct Benchmark {
 constexpr auto kBenchmarks = std::to_array<Benchmark>({
     {"batch", "batches, reading the newest result after each", bench_batch, nullptr, true},
     {"row", "one row, from append to fresh result", bench_row, nullptr, true},
-    {"late", "one row that is a minute late", bench_late},
-    {"keys", "many keys with four rows each", bench_keys},
+    {"late.batch", "batches with 5% of rows up to 10 s late, beside none", bench_disorder, nullptr, true},
+    {"late.row", "one row that is a minute late", bench_late},
+    {"keys.batch", "batches with a million keys", bench_keys_batch, nullptr, true},
+    {"keys.memory", "the state of many keys with four rows each", bench_keys},
+    {"views", "ten views on one table, beside one", nullptr, bench_views},
     {"join", "one row of either side of a join on a unique key", nullptr, bench_join},
     {"growth", "jobs at ten times their usual size", nullptr, bench_growth},
     {"continuous", "a continuous aggregate: ingestion, refreshes and reads", nullptr, bench_continuous},
@@ -60,8 +64,29 @@ constexpr Sizes kTiny{.market = {.symbols = 10, .gap = kSecond},
                       .large_rows = 20'000,
                       .tiny = true};
 
+constexpr auto kSides = std::to_array<std::string_view>(
+    {"freshet", "appender", "baseline", "loop", "sqlite", "duckdb", "clickhouse"});
+
+constexpr const char* kUsage = R"(usage: freshet_bench [OPTION...] [NAME [WORKLOAD]]
+Runs every benchmark, or those named NAME or NAME.*, on each workload or on one: average, vwap or ohlcv.
+
+  --tiny           with sizes that only serve to check the results
+  --only SIDE,...  leave out the other sides of a comparison, as for a profile. They are freshet, appender (Freshet
+                   by rows), baseline (Freshet's easier case), loop, sqlite, duckdb and clickhouse
+  --record FOLDER  write each benchmark's figures to FOLDER/NAME.tsv too
+
+)";
+
+struct Choice {
+  Sizes sizes;
+  std::string record_folder;
+  // Empty for all.
+  std::string_view name;
+  std::string_view workload;
+};
+
 int usage() {
-  std::fputs("usage: freshet_bench [--tiny] [NAME]\n", stderr);
+  std::fputs(kUsage, stderr);
   for (const Benchmark& benchmark : kBenchmarks)
     std::fprintf(stderr, "  %-16s %s\n", benchmark.name, benchmark.summary);
   return 2;
@@ -71,32 +96,71 @@ bool is_named(std::string_view benchmark, std::string_view name) {
   return benchmark == name || benchmark.substr(0, benchmark.find('.')) == name;
 }
 
+bool choose_sides(const std::string& list) {
+  std::istringstream sides(list);
+  for (std::string side; std::getline(sides, side, ',');) {
+    if (std::ranges::find(kSides, side) == kSides.end()) return false;
+    chosen_sides.push_back(side);
+  }
+  return !chosen_sides.empty();
+}
+
+bool is_chosen(const Benchmark& benchmark, const Workload& workload, const Choice& choice) {
+  return benchmark.run != nullptr && (workload.bucket == 0 || benchmark.takes_buckets) &&
+         (choice.workload.empty() || choice.workload == workload.name);
+}
+
+bool is_chosen(const Benchmark& benchmark, const Choice& choice) {
+  if (!choice.name.empty() && !is_named(benchmark.name, choice.name)) return false;
+  return choice.workload.empty() || std::ranges::any_of(workloads(), [&](const Workload& workload) {
+           return is_chosen(benchmark, workload, choice);
+         });
+}
+
+void run(const Benchmark& benchmark, const Choice& choice) {
+  std::printf("%s: %s\n", benchmark.name, benchmark.summary);
+  std::fflush(stdout);
+  if (!choice.record_folder.empty()) record_figures_in(choice.record_folder + "/" + benchmark.name + ".tsv");
+  if (benchmark.run_once != nullptr) benchmark.run_once(choice.sizes);
+  for (const Workload& workload : workloads()) {
+    if (!is_chosen(benchmark, workload, choice)) continue;
+    start_case(workload.name);
+    benchmark.run(workload, choice.sizes);
+  }
+}
+
 int run(std::span<char*> arguments) {
-  const bool tiny = !arguments.empty() && arguments[0] == std::string_view("--tiny");
-  if (tiny) arguments = arguments.subspan(1);
-  const Sizes sizes = tiny ? kTiny : Sizes{};
-  if (arguments.size() == 3 && arguments[0] == std::string_view(kFillOption)) {
-    const auto workload = std::ranges::find(workloads(), std::string_view(arguments[1]), &Workload::name);
+  Choice choice;
+  const char* fill_directory = nullptr;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::string_view argument = arguments[i];
+    const size_t left = arguments.size() - i - 1;
+    if (argument == "--tiny") {
+      choice.sizes = kTiny;
+    } else if (argument == "--only" && left >= 1) {
+      if (!choose_sides(arguments[++i])) return usage();
+    } else if (argument == "--record" && left >= 1) {
+      choice.record_folder = arguments[++i];
+    } else if (argument == kFillOption && left == 2) {
+      choice.workload = arguments[++i];
+      fill_directory = arguments[++i];
+    } else if (choice.workload.empty()) {
+      (choice.name.empty() ? choice.name : choice.workload) = argument;
+    } else {
+      return usage();
+    }
+  }
+  if (fill_directory != nullptr) {
+    const auto workload = std::ranges::find(workloads(), choice.workload, &Workload::name);
     if (workload == workloads().end()) return usage();
-    fill_large(*workload, sizes, arguments[2]);
+    fill_large(*workload, choice.sizes, fill_directory);
     return 0;
   }
-  if (arguments.size() > 1) return usage();
   bool found = false;
   for (const Benchmark& benchmark : kBenchmarks) {
-    if (!arguments.empty() && !is_named(benchmark.name, arguments[0])) continue;
+    if (!is_chosen(benchmark, choice)) continue;
     found = true;
-    if (benchmark.run_once != nullptr) {
-      std::printf("%s: %s\n", benchmark.name, benchmark.summary);
-      benchmark.run_once(sizes);
-      continue;
-    }
-    for (const Workload& workload : workloads()) {
-      if (workload.bucket != 0 && !benchmark.takes_buckets) continue;
-      std::printf("%s, %s: %s\n", benchmark.name, workload.name, benchmark.summary);
-      std::fflush(stdout);
-      benchmark.run(workload, sizes);
-    }
+    run(benchmark, choice);
   }
   return found ? 0 : usage();
 }

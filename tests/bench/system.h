@@ -38,6 +38,9 @@ std::optional<int> run_program(std::vector<std::string> arguments);
 void run_until_crash(const std::function<void()>& work);
 [[noreturn]] void crash();
 
+// Does nothing where the system has no transparent huge pages.
+void ask_for_huge_pages(void* memory, size_t bytes);
+
 // The most bytes that this program has had in RAM, if the system tells.
 std::optional<uint64_t> peak_resident_bytes();
 

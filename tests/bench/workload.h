@@ -22,6 +22,9 @@ class Contender {
   virtual const Figures& newest() = 0;
 };
 
+// What the loop's columns ask the system for. Freshet's ask for huge pages.
+enum class Pages : uint8_t { kUsual, kHuge };
+
 struct Workload {
   const char* name;
   // The columns of the view `results` that hold its figures.
@@ -30,13 +33,19 @@ struct Workload {
   const char* freshet_sql;
   const char* sqlite_sql;
   // Hand-written C++, told in advance how many symbols and rows there will be.
-  std::unique_ptr<Contender> (*make_loop)(const Trades& trades);
+  std::unique_ptr<Contender> (*loop)(const Trades& trades, Pages pages);
   // If not 0, `results` has a row for each symbol and bucket of this width, and not one for each trade.
   int64_t bucket = 0;
+  // In place of `results`, where a table has several views.
+  const char* view = "results";
+
+  std::unique_ptr<Contender> make_loop(const Trades& trades, Pages pages = Pages::kUsual) const {
+    return loop(trades, pages);
+  }
 
   // The query for the last row's result. With buckets, its parameters are the bucket and the symbol.
   std::string newest_sql(const char* arrival) const {
-    return std::string("SELECT ") + figures + " FROM results " +
+    return std::string("SELECT ") + figures + " FROM " + view + " " +
            (bucket != 0 ? "WHERE timestamp = ? AND symbol = ?"
                         : std::string("ORDER BY ") + arrival + " DESC LIMIT 1");
   }

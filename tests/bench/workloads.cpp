@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "system.h"
 #include "workload.h"
 
 namespace bench {
@@ -10,12 +11,27 @@ namespace {
 
 constexpr int64_t kMinute = 60 * kSecond;
 
+// With more keys than this, their states outgrow the cache, so the loops fetch them some rows ahead.
+constexpr size_t kCachedKeys = 10'000;
+constexpr size_t kRowsAhead = 16;
+
+template <class... T>
+void reserve(size_t rows, Pages pages, std::vector<T>&... columns) {
+  (columns.reserve(rows), ...);
+  if (pages == Pages::kHuge) (ask_for_huge_pages(columns.data(), rows * sizeof(T)), ...);
+}
+
+// It grows with use, so that a key with few rows takes little memory.
 template <class T>
 class Ring {
  public:
   size_t size() const { return end_ - begin_; }
   const T& front() const { return items_[begin_ & (items_.size() - 1)]; }
   void pop() { ++begin_; }
+
+  void prefetch() const {
+    if (!items_.empty()) __builtin_prefetch(&items_[end_ & (items_.size() - 1)]);
+  }
 
   void push(const T& item) {
     if (size() == items_.size()) grow();
@@ -36,16 +52,16 @@ class Ring {
 
 struct MovingAverage {
   double add(double price, double /*amount*/, int64_t /*time*/) {
-    if (prices.size() == 301) {
-      total -= prices.front();
-      prices.pop();
+    if (frame.size() == 301) {
+      total -= frame.front();
+      frame.pop();
     }
-    prices.push(price);
+    frame.push(price);
     total += price;
-    return total / static_cast<double>(prices.size());
+    return total / static_cast<double>(frame.size());
   }
 
-  Ring<double> prices;
+  Ring<double> frame;
   double total = 0;
 };
 
@@ -61,6 +77,8 @@ struct Vwap {
       notional -= frame.front().notional;
       volume -= frame.front().amount;
     }
+    // What rounding has left would swamp a small trade.
+    if (frame.size() == 0) notional = volume = 0;
     frame.push({time, price * amount, amount});
     notional += price * amount;
     volume += amount;
@@ -76,10 +94,11 @@ struct Vwap {
 template <class State>
 class WindowLoop final : public Contender {
  public:
-  explicit WindowLoop(const Trades& trades) : states_(trades.names.size()) {
-    for (auto* column : {&symbol_, &result_symbol_}) column->reserve(trades.size());
-    for (auto* column : {&price_, &amount_, &result_price_, &result_}) column->reserve(trades.size());
-    for (auto* column : {&time_, &result_time_}) column->reserve(trades.size());
+  WindowLoop(const Trades& trades, Pages pages) {
+    reserve(trades.size(), pages, symbol_, price_, amount_, time_, result_time_, result_symbol_,
+            result_price_, result_);
+    reserve(trades.names.size(), pages, states_);
+    states_.resize(trades.names.size());
   }
 
   void append(const Trades& trades, size_t begin, size_t end) override {
@@ -93,9 +112,14 @@ class WindowLoop final : public Contender {
     store(result_time_, trades.time);
     store(result_symbol_, trades.symbol);
     store(result_price_, trades.price);
+    const auto state = [&](size_t row) -> State& { return states_[static_cast<size_t>(trades.symbol[row])]; };
+    const bool looks_ahead = states_.size() > kCachedKeys;
     for (size_t row = begin; row < end; ++row) {
-      State& state = states_[static_cast<size_t>(trades.symbol[row])];
-      result_.push_back(state.add(trades.price[row], trades.amount[row], trades.time[row]));
+      if (looks_ahead && row + 2 * kRowsAhead < end) {
+        __builtin_prefetch(&state(row + 2 * kRowsAhead));
+        state(row + kRowsAhead).frame.prefetch();
+      }
+      result_.push_back(state(row).add(trades.price[row], trades.amount[row], trades.time[row]));
     }
   }
 
@@ -112,11 +136,10 @@ class WindowLoop final : public Contender {
 // Stores the trades, and a candle for each symbol and minute.
 class CandleLoop final : public Contender {
  public:
-  explicit CandleLoop(const Trades& trades) : current_(trades.names.size(), 0) {
-    symbol_.reserve(trades.size());
-    for (auto* column : {&price_, &amount_}) column->reserve(trades.size());
-    time_.reserve(trades.size());
-    candles_.reserve(trades.size() + 1);
+  CandleLoop(const Trades& trades, Pages pages) {
+    reserve(trades.size() + 1, pages, symbol_, price_, amount_, time_, candles_);
+    reserve(trades.names.size(), pages, current_);
+    current_.resize(trades.names.size());
     candles_.push_back({.minute = -1});
   }
 
@@ -128,7 +151,12 @@ class CandleLoop final : public Contender {
     store(price_, trades.price);
     store(amount_, trades.amount);
     store(time_, trades.time);
+    const bool looks_ahead = current_.size() > kCachedKeys;
     for (size_t row = begin; row < end; ++row) {
+      if (looks_ahead && row + 2 * kRowsAhead < end) {
+        __builtin_prefetch(&current_[static_cast<size_t>(trades.symbol[row + 2 * kRowsAhead])]);
+        __builtin_prefetch(&candles_[current_[static_cast<size_t>(trades.symbol[row + kRowsAhead])]]);
+      }
       const int64_t minute = trades.time[row] / kMinute * kMinute;
       const double price = trades.price[row];
       size_t& current = current_[static_cast<size_t>(trades.symbol[row])];
@@ -165,11 +193,11 @@ class CandleLoop final : public Contender {
 };
 
 template <class Loop>
-std::unique_ptr<Contender> make(const Trades& trades) {
-  return std::make_unique<Loop>(trades);
+std::unique_ptr<Contender> make(const Trades& trades, Pages pages) {
+  return std::make_unique<Loop>(trades, pages);
 }
 
-constexpr Workload kMovingAverage{"301-row moving average", "average",
+constexpr Workload kMovingAverage{"average", "average",
                                   R"(
 CREATE LIVE VIEW results FLUSH EVERY 1s START FROM BEGINNING AS
 SELECT timestamp, symbol, price,
@@ -189,7 +217,7 @@ CREATE TRIGGER on_trade AFTER INSERT ON trades BEGIN
 END)",
                                   make<WindowLoop<MovingAverage>>};
 
-constexpr Workload kVwap{"1-hour VWAP", "vwap",
+constexpr Workload kVwap{"vwap", "vwap",
                          R"(
 CREATE LIVE VIEW results FLUSH EVERY 1s START FROM BEGINNING AS
 SELECT timestamp, symbol, price, sum(price * amount) OVER w / sum(amount) OVER w AS vwap
@@ -213,8 +241,7 @@ CREATE TRIGGER on_trade AFTER INSERT ON trades BEGIN
 END)",
                          make<WindowLoop<Vwap>>};
 
-constexpr Workload kCandles{"1-minute OHLCV",
-                            "open, high, low, close, volume",
+constexpr Workload kCandles{"ohlcv", "open, high, low, close, volume",
                             R"(
 CREATE MATERIALIZED VIEW results AS
 SELECT time_bucket('1 minute', timestamp) AS timestamp, symbol, first(price, timestamp) AS open, max(price) AS high,
@@ -228,8 +255,7 @@ CREATE TRIGGER on_trade AFTER INSERT ON trades BEGIN
     NEW.price, NEW.amount)
   ON CONFLICT DO UPDATE SET
     high = max(high, NEW.price), low = min(low, NEW.price), close = NEW.price, volume = volume + NEW.amount;
-END)",
-                            make<CandleLoop>,
+END)",     make<CandleLoop>,
                             kMinute};
 
 }  // namespace

@@ -36,7 +36,7 @@ function coldStart(script) {
   return Math.min(...Array.from({ length: 7 }, run));
 }
 
-const native = execFileSync(process.argv[2], ['batch'], { encoding: 'utf8' });
+const native = execFileSync(process.argv[2], ['--only', 'freshet', 'batch'], { encoding: 'utf8' });
 for (const workload of WORKLOADS) {
   console.log(`wasm, ${workload.name}: million rows a second`);
   const results = [];
@@ -48,7 +48,7 @@ for (const workload of WORKLOADS) {
   }
   const share = own.rate / Number(/Freshet, Arrow +([\d.]+)/.exec(native.slice(native.indexOf(workload.name)))[1]);
   const lead = own.rate / Math.max(...peers.map((peer) => peer.rate));
-  line('share of native', share, target('1/2', share >= 0.5));
+  line('share of native', share, target(0.6, share >= 0.6));
   line('times the best peer', lead, target(20, lead >= 20));
 }
 console.log('wasm, cold start: milliseconds');

@@ -35,7 +35,7 @@ const windowDelta = (value, expire) => ({
 
 export const WORKLOADS = [
   {
-    name: '301-row moving average',
+    name: 'average',
     bucket: 1n,
     freshet: live(`avg(price) ${window('ROWS 300 PRECEDING')}`),
     duckdb: windowDelta(`avg(price) ${window('ROWS 300 PRECEDING')}`,
@@ -51,7 +51,7 @@ export const WORKLOADS = [
       END`,
   },
   {
-    name: '1-hour VWAP',
+    name: 'vwap',
     bucket: 1n,
     freshet: live(vwap("RANGE '1' HOUR PRECEDING")),
     duckdb: windowDelta(vwap('RANGE 3600000000 PRECEDING'), 'DELETE FROM recent WHERE timestamp < (SELECT max(timestamp) FROM batch) - 3600000000'),
@@ -70,7 +70,7 @@ export const WORKLOADS = [
       END`,
   },
   {
-    name: '1-minute OHLCV',
+    name: 'ohlcv',
     bucket: 60_000_000n,
     freshet: `CREATE MATERIALIZED VIEW results AS SELECT time_bucket('1 minute', timestamp) AS timestamp, symbol, first(price) AS open,
       max(price) AS high, min(price) AS low, last(price) AS close, sum(amount) AS value FROM trades GROUP BY 1, 2`,
