@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034  # the lists are for ./dev, which sources this file
-# Installs what ./dev needs: Debian packages for the system, and the WebAssembly tools, DuckDB and chdb into .tools/.
+# Installs what ./dev needs: Debian packages for the system, and the WebAssembly tools, DuckDB, chdb and matplotlib into .tools/.
 
 # An entry is PACKAGE, or COMMAND:PACKAGE where that command from any source will do.
 CORE_PACKAGES=(cmake:cmake ninja:ninja-build ccache:ccache tzdata libexpected-dev libfast-float-dev libfmt-dev
@@ -14,6 +14,7 @@ EMSCRIPTEN_VERSION=3.1.58
 # The versions that tests/interop is known to agree with.
 DUCKDB_PACKAGES=(duckdb==2.0.1)
 CHDB_PACKAGES=(chdb==4.5.1 chdb-core==26.11.1)
+PLOT_PACKAGES=(matplotlib==3.11.2)
 # What tests/clients needs beside its npm packages.
 CLIENT_PACKAGES=(node:nodejs openssl:openssl psql:postgresql-client)
 CLIENT_PYTHON_PACKAGES=(openapi-spec-validator==0.9.0 prometheus-client==0.27.0

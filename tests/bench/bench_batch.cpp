@@ -2,8 +2,10 @@
 #include <algorithm>
 
 #include "freshet_contender.h"
+#include "peer.h"
 #include "race.h"
 #include "sqlite_contender.h"
+#include "system.h"
 
 namespace bench {
 namespace {
@@ -44,15 +46,52 @@ class LoopRace {
   const Race::Entrant* huge_loop_;
 };
 
+// The other databases are slow enough for short runs to do.
+size_t batches_for_peers(const Sizes& sizes) { return sizes.batches_per_run / 50 + 1; }
+
+// Gives the rates of those of DuckDB and ClickHouse that ran.
+std::vector<double> delta_rates(const Workload& workload, const Sizes& sizes, const Trades& trades) {
+  if (!takes_part("duckdb") && !takes_part("clickhouse")) return {};
+  const size_t batches = batches_for_peers(sizes);
+  const size_t rows = sizes.preloaded + sizes.runs * batches * sizes.batch;
+  const Scratch scratch;
+  write_csv(scratch.path("trades.csv"), trades, rows);
+  const std::unique_ptr<Contender> loop = workload.make_loop(trades);
+  preload(*loop, trades, sizes.preloaded, sizes);
+  Figures expected;
+  for (size_t row = sizes.preloaded; row < rows; row += sizes.batch) {
+    loop->append(trades, row, row + sizes.batch);
+    for (const double figure : loop->newest()) expected.push_back(figure);
+  }
+
+  std::vector<std::string> job{"batches", workload.name, scratch.path("trades.csv")};
+  for (const size_t size : {sizes.batch, sizes.preloaded, sizes.runs, batches})
+    job.push_back(std::to_string(size));
+  std::vector<double> rates;
+  for (const auto& [side, name] :
+       {std::pair{"duckdb", "DuckDB, delta SQL"}, {"clickhouse", "ClickHouse, views"}}) {
+    const std::optional<Figures> numbers = run_peer(side, job);
+    if (!numbers) continue;
+    require_same(name, std::span(*numbers).subspan(1), expected);
+    rates.push_back(static_cast<double>(batches * sizes.batch) / numbers->front());
+    print_figure(name, rates.back() / 1e6, "M rows/s");
+  }
+  return rates;
+}
+
 }  // namespace
 
 void bench_batch(const Workload& workload, const Sizes& sizes) {
   LoopRace own(workload, sizes);
   Race::Entrant* sqlite =
       own.race.enter("sqlite", "SQLite, triggers", own.trades, [&] { return make_sqlite(workload); });
-  if (sqlite != nullptr) sqlite->batches_per_run = sizes.batches_per_run / 50 + 1;
+  if (sqlite != nullptr) sqlite->batches_per_run = batches_for_peers(sizes);
   own.run();
+  const std::vector<double> rates = delta_rates(workload, sizes, own.trades);
   own.print_shares(at_least(0.6));
+  if (own.arrow == nullptr || sqlite == nullptr || rates.size() != 2) return;
+  print_target("Freshet / best peer", own.arrow->rate / std::max({sqlite->rate, rates[0], rates[1]}),
+               at_least(30));
 }
 
 void bench_keys_batch(const Workload& workload, const Sizes& sizes) {

@@ -1,7 +1,6 @@
 // A continuous aggregate of hourly buckets: what it costs ingestion, a refresh after a late row, and a read.
 #include <algorithm>
 #include <array>
-#include <cstdio>
 
 #include "freshet_contender.h"
 #include "harness.h"
@@ -16,8 +15,6 @@ constexpr const char* kHourly =
     "SELECT time_bucket('1 hour', timestamp) AS hour, symbol, count(*) AS n, avg(price) AS mean, max(price) "
     "AS high "
     "FROM trades GROUP BY hour, symbol";
-constexpr Workload kHypertable{"hypertable", "n", "SELECT create_hypertable('trades', 'timestamp')", "",
-                               nullptr};
 
 // One row, so that fetching costs nothing.
 std::string totals_over(const std::string& source) {
@@ -68,7 +65,7 @@ class Hypertable {
     return std::ranges::min(seconds);
   }
 
-  std::string size() const { return std::to_string(stream_.rows_given()) + " rows"; }
+  std::string size() const { return count_of(stream_.rows_given()) + " rows"; }
 
  private:
   TradeStream stream_;
@@ -88,40 +85,39 @@ void measure_ingestion(const Sizes& sizes, const std::string& name, size_t rows,
   }
   const double without = Latency(seconds[0]).p50;
   const double with = Latency(seconds[1]).p50;
-  std::printf("  %s: %.2f M rows/s without an aggregate, %.2f with one\n", name.c_str(),
-              static_cast<double>(rows) / without, static_cast<double>(rows) / with);
-  print_target(name + ", with / without", with / without, "under 1.1", with < 1.1 * without);
+  print_figure(name + ", without an aggregate", static_cast<double>(rows) / without, "M rows/s");
+  print_target(name + ", time with / without", with / without, under(1.1));
 }
 
 }  // namespace
 
 void bench_continuous(const Sizes& sizes) {
-  measure_ingestion(sizes, "batches", sizes.batches_per_run * sizes.batch, sizes.batch);
-  measure_ingestion(sizes, "single rows", sizes.single_rows_per_run, 1);
+  measure_ingestion(sizes, "Batches", sizes.batches_per_run * sizes.batch, sizes.batch);
+  measure_ingestion(sizes, "Single rows", sizes.single_rows_per_run, 1);
 
   Hypertable small(sizes, sizes.preloaded, true);
   Hypertable large(sizes, sizes.large_rows, true);
   small.refresh();
-  std::printf("  first refresh, %s: %.2f s\n", large.size().c_str(), seconds_for([&] { large.refresh(); }));
+  print_figure("First refresh, " + large.size(), seconds_for([&] { large.refresh(); }), "s");
   std::array<std::vector<double>, 2> seconds;
   for (size_t i = 0; i < sizes.late_rows; ++i) {
     const double share = static_cast<double>(i * 37 % sizes.late_rows) / static_cast<double>(sizes.late_rows);
     seconds[0].push_back(small.refresh_after_late_row(share));
     seconds[1].push_back(large.refresh_after_late_row(share));
   }
-  Latency(seconds[0]).print("late row's refresh, " + small.size());
-  Latency(seconds[1]).print("late row's refresh, " + large.size());
+  print_figure("Refresh after a late row, " + small.size(), Latency(seconds[0]).p50, "µs");
+  print_figure("Refresh after a late row, " + large.size(), Latency(seconds[1]).p50, "µs");
   const double growth = Latency(seconds[1]).p50 / Latency(seconds[0]).p50;
-  print_target("refresh, large / small", growth, "at most 2", growth <= 2);
+  print_target("That refresh, large / small", growth, at_most(2));
 
   Figures read;
   Figures expected;
   const double real_time = large.read("hourly", 4 * sizes.runs, read);
   const double raw = large.read(std::string("(") + kHourly + ") AS raw", sizes.runs, expected);
   require_same("the aggregate", read, expected);
-  std::printf("  a month, %.0f groups: %.1f ms in real time, %.1f ms from the raw rows\n", read[0],
-              real_time * 1e3, raw * 1e3);
-  print_target("raw / real time", raw / real_time, "at least 100", raw >= 100 * real_time);
+  print_figure("A real-time read of the month", real_time * 1e3, "ms");
+  print_figure("The same from the raw rows", raw * 1e3, "ms");
+  print_target("Raw / real time", raw / real_time, at_least(100));
 }
 
 }  // namespace bench

@@ -70,17 +70,8 @@ std::string imported_text(freshet_connection* connection) {
   return text;
 }
 
-void write_trades(const std::string& path, const Trades& trades) {
-  std::ofstream file(path);
-  file << "symbol,price,amount,micros\n";
-  for (size_t row = 0; row < trades.size(); ++row) {
-    file << trades.names[static_cast<size_t>(trades.symbol[row])] << ',' << trades.price[row] << ','
-         << trades.amount[row] << ',' << trades.time[row] << '\n';
-  }
-}
-
 void print_bytes(const char* label, uint64_t bytes) {
-  std::printf("  %-34s %9s bytes\n", label, std::to_string(bytes).c_str());
+  print_figure(label, static_cast<double>(bytes) / 1000, "kB");
 }
 
 }  // namespace
@@ -94,7 +85,7 @@ void bench_disk(const Sizes& sizes) {
     return;
   }
   const std::string csv = sizes.tiny ? scratch.path("trades.csv") : named;
-  if (sizes.tiny) write_trades(csv, generate_trades(sizes.market, sizes.preloaded));
+  if (sizes.tiny) write_csv(csv, generate_trades(sizes.market, sizes.preloaded), sizes.preloaded);
 
   const std::string directory = scratch.path("freshet");
   const uint64_t rows = import_csv(connect_to(directory.c_str()).get(), csv);
@@ -117,7 +108,7 @@ void bench_disk(const Sizes& sizes) {
   const uint64_t parquet_bytes = std::filesystem::file_size(parquet);
   print_bytes("DuckDB, Parquet with Snappy", parquet_bytes);
   print_target("Freshet / Parquet", static_cast<double>(bytes) / static_cast<double>(parquet_bytes),
-               "at most 1", bytes <= parquet_bytes);
+               at_most(1));
 }
 
 }  // namespace bench

@@ -1,7 +1,6 @@
 // The cost of durability: batches beside a database in memory, and synced commits beside SQLite.
 #include <algorithm>
 #include <array>
-#include <cstdio>
 
 #include "freshet_contender.h"
 #include "harness.h"
@@ -73,12 +72,10 @@ void bench_durable(const Workload& workload, const Sizes& sizes) {
 
   const Latency memory = std::ranges::min(in_memory, {}, &Latency::mean);
   const Latency disk = std::ranges::min(on_disk, {}, &Latency::mean);
-  std::printf("  %-34s %9.2f M rows/s\n", "in memory", rate_of(memory, sizes.batch) / 1e6);
-  std::printf("  %-34s %9.2f M rows/s\n", "sync=interval", rate_of(disk, sizes.batch) / 1e6);
-  memory.print("a batch in memory");
-  disk.print("a batch with sync=interval");
+  print_figure("In memory", rate_of(memory, sizes.batch) / 1e6, "M rows/s");
+  print_figure("sync=interval", rate_of(disk, sizes.batch) / 1e6, "M rows/s");
   const double share = memory.mean / disk.mean;
-  print_target("sync=interval / in memory", share, "at least 1/2", share >= 0.5);
+  print_target("sync=interval / in memory", share, at_least(0.5));
 }
 
 void bench_synced(const Workload& workload, const Sizes& sizes) {
@@ -96,8 +93,6 @@ void bench_synced(const Workload& workload, const Sizes& sizes) {
        sizes.batches_per_run},
       {"SQLite, WAL", make_sqlite(workload, scratch.path("sqlite").c_str()), sizes.batches_per_run / 50 + 1},
   }};
-  std::vector<Latency> batches;
-  std::vector<Latency> rows;
   for (const Entry& entry : entries) {
     const std::unique_ptr<Contender> loop = workload.make_loop(trades);
     preload(*loop, trades, sizes.preloaded, sizes);
@@ -113,14 +108,10 @@ void bench_synced(const Workload& workload, const Sizes& sizes) {
       require_same(entry.name, seen, expected);
       return latency;
     };
-    batches.push_back(measure(sizes.runs * entry.batches_per_run, sizes.batch));
-    rows.push_back(measure(sizes.runs * sizes.synced_rows_per_run, 1));
-    std::printf("  %-34s %9.2f M rows/s\n", (entry.name + ", batches").c_str(),
-                rate_of(batches.back(), sizes.batch) / 1e6);
-    rows.back().print(entry.name + ", one row");
+    const Latency batch = measure(sizes.runs * entry.batches_per_run, sizes.batch);
+    print_figure(entry.name + ", batches", rate_of(batch, sizes.batch) / 1e6, "M rows/s");
+    print_figure(entry.name + ", one row", measure(sizes.runs * sizes.synced_rows_per_run, 1).mean, "µs");
   }
-  std::printf("  %-34s %9.2f\n", "Freshet / SQLite, rate of batches", batches[1].mean / batches[0].mean);
-  std::printf("  %-34s %9.2f\n", "Freshet / SQLite, rate of rows", rows[1].mean / rows[0].mean);
 }
 
 }  // namespace bench

@@ -1,7 +1,6 @@
 // Each job at a usual size and at ten times that. The work that it needs grows tenfold, or for the last two
 // not at all.
 #include <algorithm>
-#include <cstdio>
 
 #include "database.h"
 #include "harness.h"
@@ -148,16 +147,16 @@ constexpr auto kGrowingJobs = std::to_array<GrowingJob>({
 }  // namespace
 
 void bench_growth(const Sizes& sizes) {
-  std::printf("  %-32s %8s %10s %14s %7s\n", "", "usual", "ms", "ms at tenfold", "ratio");
   for (const GrowingJob& job : kGrowingJobs) {
     const size_t usual = sizes.tiny ? job.usual / 100 : job.usual;
+    if (!start_case(count_of(usual) + " " + job.name)) continue;
     const auto best = [&](size_t size) {
       return 1000 * std::min(job.seconds_at(size), job.seconds_at(size));
     };
     const double small = best(usual);
     const double large = best(10 * usual);
-    std::printf("  %-32s %8zu %10.1f %14.1f %7.1f\n", job.name, usual, small, large, large / small);
-    std::fflush(stdout);
+    print_figure("At the usual size", small, "ms");
+    print_figure("Times as long at tenfold", large / small);
   }
 }
 

@@ -46,7 +46,7 @@ class JoinedTables {
   }
 
   Latency latency(size_t change) const { return Latency(seconds_[change]); }
-  std::string size() const { return std::to_string(rows_) + " rows"; }
+  std::string size() const { return count_of(static_cast<size_t>(rows_)) + " rows"; }
 
   void check() {
     require_same("Freshet", totals("results"), totals(std::string("(") + kQuery + ") AS joined"));
@@ -75,13 +75,14 @@ void bench_join(const Sizes& sizes) {
   JoinedTables small(sizes.preloaded / 10);
   JoinedTables large(sizes.preloaded * 10);
   for (size_t change = 0; change < kJoinChanges.size(); ++change) {
+    if (!start_case(kJoinChanges[change].name)) continue;
     for (size_t turn = 0; turn < sizes.runs; ++turn) {
       for (JoinedTables* tables : {&small, &large}) tables->measure(change, 10 * sizes.late_rows);
     }
-    const std::string name = kJoinChanges[change].name + std::string(", ");
-    for (const JoinedTables* tables : {&small, &large}) tables->latency(change).print(name + tables->size());
+    for (const JoinedTables* tables : {&small, &large})
+      print_figure(tables->size(), tables->latency(change).p50, "µs");
     const double growth = large.latency(change).p50 / small.latency(change).p50;
-    print_target(name + "large / small", growth, "at most 2", growth <= 2);
+    print_target("Large / small", growth, at_most(2));
   }
   small.check();
   large.check();

@@ -16,7 +16,7 @@ void bench_keys(const Workload& workload, const Sizes& sizes) {
   require_same("Freshet",
                freshet.query(std::string("SELECT ") + workload.figures + " FROM results ORDER BY timestamp"),
                expected_figures(workload, trades, 0));
-  print_target("bytes of state a key", bytes, "under 300", bytes < 300);
+  print_target("State for each key", bytes, under(300), "bytes");
 }
 
 }  // namespace bench

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <fstream>
 
 #include "freshet_contender.h"
 #include "harness.h"
@@ -72,16 +73,14 @@ class Reopener {
     return 1e3 * seconds;
   }
 
-  // Kills a process that has committed so many rows. It never ticks, so they stay in the log, whose bytes
-  // this gives.
-  uint64_t crash_after(size_t rows) {
+  // Kills a process that has committed so many rows. It never ticks, so they stay in the log.
+  void crash_after(size_t rows) {
     const Trades& trades = next(rows);
     run_until_crash([&] {
       FreshetContender freshet = open_limited(workload_, path_, FRESHET_OPEN_EXISTING, FRESHET_SYNC_FULL);
       preload(freshet, trades, rows, sizes_);
       crash();
     });
-    return bytes_in(path_, "log-");
   }
 
  private:
@@ -102,16 +101,7 @@ class Reopener {
 
 void fill_large(const Workload& workload, const Sizes& sizes, const char* directory) {
   const double seconds = fill(workload, sizes, directory, sizes.large_rows);
-  const auto rows = static_cast<double>(sizes.large_rows);
-  std::printf("  %-34s %9.2f M rows/s\n", (std::to_string(sizes.large_rows) + " rows, 64 MB limit").c_str(),
-              rows / seconds / 1e6);
-  std::printf("  %-34s %9.2f\n", "bytes a row, table and view",
-              static_cast<double>(bytes_in(directory)) / rows);
-  if (const auto peak = peak_resident_bytes()) {
-    print_target("peak resident MB", megabytes(*peak), "under 100", megabytes(*peak) < 100);
-  } else {
-    std::puts("  peak resident MB: NOT RUN, as this system does not report it");
-  }
+  std::ofstream(std::string(directory) + ".figures") << seconds << ' ' << peak_resident_bytes().value_or(0);
 }
 
 void bench_large(const Workload& workload, const Sizes& sizes) {
@@ -119,29 +109,41 @@ void bench_large(const Workload& workload, const Sizes& sizes) {
   std::vector<std::string> command{program_name, kFillOption, workload.name, scratch.path("large")};
   if (sizes.tiny) command.insert(command.begin() + 1, "--tiny");
   if (run_program(command) != 0) throw std::runtime_error("the large database was not filled");
+  double seconds = 0;
+  uint64_t peak = 0;
+  if (!(std::ifstream(scratch.path("large.figures")) >> seconds >> peak))
+    throw std::runtime_error("the filling gave no figures");
+  const auto filled = static_cast<double>(sizes.large_rows);
+  print_figure("Filling", filled / seconds / 1e6, "M rows/s");
+  print_figure("On disk for each row, table and view",
+               static_cast<double>(bytes_in(scratch.path("large"))) / filled, "bytes");
+  if (peak != 0) {
+    print_target("Peak resident memory", megabytes(peak), under(100), "MB");
+  } else {
+    std::puts("  peak resident memory: NOT RUN, as this system does not report it");
+  }
   fill(workload, sizes, scratch.path("small"), sizes.preloaded);
   Reopener large(workload, sizes, scratch.path("large"), sizes.large_rows);
   Reopener small(workload, sizes, scratch.path("small"), sizes.preloaded);
 
-  std::printf("  %-34s %9zu %9zu rows\n", "ms to open, read and write, with", sizes.preloaded,
-              sizes.large_rows);
+  const std::string few = count_of(sizes.preloaded) + " rows";
+  const std::string many = count_of(sizes.large_rows) + " rows";
   double slowest_small = 0;
   double slowest_large = 0;
   for (size_t run = 0; run < sizes.runs; ++run) {
     slowest_small = std::max(slowest_small, small.reopen());
     slowest_large = std::max(slowest_large, large.reopen());
   }
-  std::printf("  %-34s %9.2f %9.2f\n", "clean close, slowest", slowest_small, slowest_large);
+  print_figure("Reopening " + few + " after a clean close", slowest_small, "ms");
+  print_target("Reopening " + many + " after a clean close", slowest_large, under(100), "ms");
   for (const size_t batches : std::array<size_t, 4>{0, 1, 10, 100}) {
     const size_t rows = batches * sizes.batch;
-    const double small_log = megabytes(small.crash_after(rows));
-    const double large_log = megabytes(large.crash_after(rows));
-    const double small_time = small.reopen();
-    std::printf("  %-34s %9.2f %9.2f (logs of %.2f and %.2f MB)\n",
-                ("crash after " + std::to_string(rows) + " rows").c_str(), small_time, large.reopen(),
-                small_log, large_log);
+    const std::string crash = " after a crash, with " + count_of(rows) + " in the log";
+    small.crash_after(rows);
+    large.crash_after(rows);
+    print_figure(("Reopening " + few).append(crash), small.reopen(), "ms");
+    print_figure(("Reopening " + many).append(crash), large.reopen(), "ms");
   }
-  print_target("ms after a clean close", slowest_large, "under 100", slowest_large < 100);
 }
 
 }  // namespace bench

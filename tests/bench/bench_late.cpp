@@ -86,12 +86,12 @@ void bench_late(const Workload& workload, const Sizes& sizes) {
   small.check();
   large.check();
   for (const Key key : {kCommon, kRare}) {
-    const std::string name = key == kCommon ? "common key, " : "rare key, ";
+    const std::string name = key == kCommon ? "Common key, " : "Rare key, ";
     for (const LateTable* table : {&small, &large}) {
-      table->latency(key).print(name + std::to_string(table->stored()) + " rows");
+      print_figure(name + count_of(table->stored()) + " rows", table->latency(key).p50, "µs");
     }
     const double growth = large.latency(key).p50 / small.latency(key).p50;
-    print_target(name + "large / small, p50", growth, "at most 2", growth <= 2);
+    print_target(name + "large / small", growth, at_most(2));
   }
 }
 

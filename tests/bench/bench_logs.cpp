@@ -1,6 +1,5 @@
 // Ingesting log events, and a query with and without its view.
 #include <algorithm>
-#include <cstdio>
 
 #include "harness.h"
 #include "log_feed.h"
@@ -44,13 +43,13 @@ void bench_logs(const Sizes& sizes) {
         [&] { call(freshet_ingest, database.connection(), "main", events.data(), events.size()); });
   }
   const double rate = static_cast<double>(sizes.durable_rows) / ingesting / 1e6;
-  print_target("M events/s, three views", rate, "1", rate >= 1);
+  print_target("Ingestion", rate, at_least(1), "M events/s");
   const double raw = best_query_seconds(database, feed.errors, sizes.runs);
   database.run_script("SET rewrite = on;");
   const double accelerated = best_query_seconds(database, feed.errors, sizes.runs);
-  std::printf("  %-34s %9.2f\n  %-34s %9.2f\n", "raw query, ms", raw * 1e3, "through its view, ms",
-              accelerated * 1e3);
-  print_target("raw / view", raw / accelerated, "400", raw / accelerated >= 400);
+  print_figure("A query over the raw events", raw * 1e3, "ms");
+  print_figure("The same through its view", accelerated * 1e3, "ms");
+  print_target("Raw / view", raw / accelerated, at_least(400));
 }
 
 }  // namespace bench

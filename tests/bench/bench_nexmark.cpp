@@ -1,6 +1,5 @@
 // The Nexmark queries, each alone in a database. Every row of each result is checked against plain C++.
 #include <algorithm>
-#include <cstdio>
 #include <map>
 #include <set>
 
@@ -235,6 +234,7 @@ void bench_nexmark(const Sizes& sizes) {
           "bid", events.bids,
           {{"auction", &Bid::auction}, {"bidder", &Bid::bidder}, {"price", &Bid::price}, {"t", &Bid::time}})};
   for (const AuctionQuery& query : kAuctionQueries) {
+    if (!start_case(query.name)) continue;
     Database database;
     std::vector<Owned<freshet_appender>> appenders;
     appenders.reserve(sources.size());
@@ -248,8 +248,7 @@ void bench_nexmark(const Sizes& sizes) {
     const Rows expected = query.expected(events);
     require_same(query.name, database.query(std::string("SELECT ") + query.columns + " FROM q ORDER BY ALL"),
                  in_order(expected));
-    std::printf("  %-34s %9.2f M events/s, %zu rows checked\n", query.name,
-                static_cast<double>(batches * sizes.batch) / seconds / 1e6, expected.size());
+    print_figure("Rate", static_cast<double>(batches * sizes.batch) / seconds / 1e6, "M events/s");
   }
 }
 

@@ -1,13 +1,10 @@
 // Ad hoc queries that filter and group, beside DuckDB on one thread. Both read from memory.
 #include <algorithm>
 #include <array>
-#include <cstdio>
-#include <ctime>
-#include <fstream>
 
-#include "freshet_contender.h"
+#include "database.h"
 #include "harness.h"
-#include "system.h"
+#include "peer.h"
 
 namespace bench {
 namespace {
@@ -19,15 +16,15 @@ struct Query {
 };
 
 constexpr std::array<Query, 4> kQueries{{
-    {"by symbol",
+    {"symbol",
      "SELECT count(*) n, sum(amount) volume, avg(price) price FROM ticks WHERE price > 150 GROUP BY symbol"},
-    {"by symbol and side",
+    {"symbol and side",
      "SELECT count(*) n, sum(price * amount) volume, max(price) price FROM ticks "
      "WHERE amount >= 100 AND price < 190 GROUP BY symbol, side"},
-    {"by minute",
+    {"minute",
      "SELECT count(*) n, sum(amount) volume, min(price) price FROM ticks WHERE side = 1 "
      "GROUP BY time_bucket(INTERVAL '1 minute', ts)"},
-    {"by account",
+    {"account",
      "SELECT count(*) n, sum(amount) volume, avg(price) price FROM ticks WHERE amount < 250 GROUP BY "
      "account"},
 }};
@@ -40,28 +37,9 @@ constexpr const char* kTickValues =
 constexpr const char* kScrambled =
     "SELECT i, (i * i % 2147483647 * 48271 + i) % 2147483647 AS h FROM generate_series(1, ";
 
-// Writes each query's least time and its figures.
-constexpr const char* kTimeDuckDb = R"py(
-import sys, time
-try:
-    import duckdb
-except ImportError:
-    sys.exit(3)
-path, runs, insert, *queries = sys.argv[1:]
-db = duckdb.connect(config={"threads": 1})
-db.execute("SET enable_progress_bar = false")
-db.execute("CREATE TYPE symbol AS ENUM (SELECT 'S' || range FROM range(1000))")
-db.execute("CREATE TABLE ticks (ts TIMESTAMP, symbol symbol, side INT, account INT, price DOUBLE, amount DOUBLE)")
-db.execute(insert)
-with open(path, "w") as out:
-    for query in queries:
-        seconds = []
-        for _ in range(int(runs)):
-            start = time.process_time()
-            figures = db.execute(query).fetchone()
-            seconds.append(time.process_time() - start)
-        print(min(seconds), *figures, file=out)
-)py";
+constexpr const char* kDuckDbTicks =
+    "CREATE TYPE symbol AS ENUM (SELECT 'S' || range FROM range(1000));"
+    "CREATE TABLE ticks (ts TIMESTAMP, symbol symbol, side INT, account INT, price DOUBLE, amount DOUBLE);";
 
 // One row, so that fetching costs nothing.
 std::string totals_of(const Query& query) {
@@ -76,40 +54,28 @@ void bench_query(const Sizes& sizes) {
   const size_t rows = 10 * sizes.preloaded;
   const std::string insert = std::string("INSERT INTO ticks SELECT ") + kTickValues + " FROM (" + kScrambled +
                              std::to_string(rows) + ") AS s(i)) AS scrambled";
-  const Scratch scratch;
-  std::vector<std::string> command{
-      "python3", "-c", kTimeDuckDb, scratch.path("times"), std::to_string(sizes.runs), insert};
-  for (const Query& query : kQueries) command.push_back(totals_of(query));
-  const int status = takes_part("duckdb") ? run_program(command).value_or(kNoPackage) : kNoPackage;
-  if (status != 0 && status != kNoPackage) throw std::runtime_error("DuckDB did not run the queries");
-  if (status == kNoPackage)
-    std::puts("  DuckDB: NOT RUN, as it needs a python3 on PATH that has the package duckdb");
-  std::ifstream theirs(scratch.path("times"));
+  std::vector<std::string> job{"queries", std::to_string(sizes.runs), kDuckDbTicks + insert};
+  for (const Query& query : kQueries) job.push_back(totals_of(query));
+  const std::optional<Figures> duckdb = run_peer("duckdb", job);
 
-  FreshetContender freshet(workloads()[0], FreshetContender::Route::kArrow);
+  Database freshet;
   freshet.query(
       "CREATE TABLE ticks (ts TIMESTAMP, symbol SYMBOL, side INT, account INT, price DOUBLE, amount DOUBLE) "
       "TIMESTAMP(ts)");
   freshet.query(insert);
-  for (const Query& query : kQueries) {
-    double least = 0;
-    Figures figures;
-    for (size_t run = 0; run < sizes.runs; ++run) {
-      const std::clock_t start = std::clock();
-      figures = freshet.query(totals_of(query));
-      const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
-      least = run == 0 ? seconds : std::min(least, seconds);
-    }
-    start_case(query.name);
+  for (size_t i = 0; i < kQueries.size(); ++i) {
+    if (!start_case(kQueries[i].name)) continue;
+    Figures totals;
+    std::vector<double> seconds(sizes.runs);
+    for (double& taken : seconds)
+      taken = cpu_seconds_for([&] { totals = freshet.query(totals_of(kQueries[i])); });
+    const double least = std::ranges::min(seconds);
     print_figure("Freshet", least * 1e3, "ms");
-    if (status == kNoPackage) continue;
-    double duckdb = 0;
-    Figures expected(figures.size());
-    theirs >> duckdb;
-    for (double& figure : expected) theirs >> figure;
-    require_same("Freshet", figures, expected);
-    print_figure("DuckDB", duckdb * 1e3, "ms");
-    print_target("Freshet / DuckDB", least / duckdb, at_most(1));
+    if (!duckdb) continue;
+    const auto theirs = std::span(*duckdb).subspan(i * (1 + totals.size()), 1 + totals.size());
+    require_same("Freshet", totals, theirs.subspan(1));
+    print_figure("DuckDB", theirs[0] * 1e3, "ms");
+    print_target("Freshet's time / DuckDB's", least / theirs[0], at_most(1));
   }
 }
 

@@ -1,10 +1,9 @@
 // A refreshable view of each tenant's days, beside ClickHouse on one thread, and under a memory limit.
-#include <cstdio>
-#include <ctime>
-#include <fstream>
+#include <algorithm>
 
-#include "freshet_contender.h"
+#include "database.h"
 #include "harness.h"
+#include "peer.h"
 #include "system.h"
 
 namespace bench {
@@ -44,56 +43,16 @@ constexpr const char* kDailyTotals =
     "SELECT toFloat64(count()), toFloat64(sum(events)), toFloat64(sum(users)), toFloat64(sum(p95)) FROM "
     "daily";
 
-// Writes the least time of a refresh, and the totals.
-constexpr const char* kTimeClickHouse = R"py(
-import sys, time
-try:
-    import chdb.session
-except ImportError:
-    sys.exit(3)
-path, runs, totals, *setup = sys.argv[1:]
-with chdb.session.Session(path + ".db") as db:
-    for statement in ["CREATE DATABASE bench ENGINE = Atomic", "USE bench"] + setup:
-        db.query(statement)
-    seconds = []
-    for _ in range(int(runs)):
-        start = time.perf_counter()
-        db.query("SYSTEM REFRESH VIEW fill")
-        db.query("SYSTEM WAIT VIEW fill")
-        seconds.append(time.perf_counter() - start)
-    with open(path, "w") as out:
-        print(min(seconds), db.query(totals, "TSV").bytes().decode(), file=out)
-)py";
-
-struct Refreshed {
-  double seconds = 0;
-  Figures totals;
-};
-
-std::optional<Refreshed> refresh_in_clickhouse(size_t events, size_t runs) {
-  const Scratch scratch;
-  std::vector<std::string> command{
-      "python3", "-c", kTimeClickHouse, scratch.path("times"), std::to_string(runs), kDailyTotals};
-  for (const std::string& statement : tenant_setup(events)) command.push_back(statement);
-  const int status = run_program(command).value_or(kNoPackage);
-  if (status == kNoPackage) {
-    std::puts("  ClickHouse: NOT RUN, as it needs a python3 on PATH that has the package chdb");
-    return std::nullopt;
-  }
-  if (status != 0) throw std::runtime_error("ClickHouse did not run the refresh");
-  Refreshed result{0, Figures(4)};
-  std::ifstream written(scratch.path("times"));
-  written >> result.seconds;
-  for (double& figure : result.totals) written >> figure;
-  return result;
-}
-
 void compare_refreshes(size_t events, size_t runs, uint64_t memory_limit) {
-  const std::optional<Refreshed> theirs = refresh_in_clickhouse(events, runs);
+  if (!start_case(count_of(events) + " events")) return;
+  std::vector<std::string> job{"repeated", std::to_string(runs), "",
+                               "SYSTEM REFRESH VIEW fill; SYSTEM WAIT VIEW fill", kDailyTotals};
+  for (const std::string& statement : tenant_setup(events)) job.push_back(statement);
+  const std::optional<Figures> theirs = run_peer("clickhouse", job);
   const Scratch scratch;
   const std::string path = scratch.path("db");
   const freshet_options options{.size = sizeof options, .path = path.c_str(), .memory_limit = memory_limit};
-  FreshetContender freshet(workloads()[0], FreshetContender::Route::kArrow, &options);
+  Database freshet(&options);
   for (const std::string& statement : tenant_setup(events)) freshet.query(statement);
   double least = 0;
   for (size_t run = 0; run < runs; ++run) {
@@ -106,14 +65,11 @@ void compare_refreshes(size_t events, size_t runs, uint64_t memory_limit) {
   }
   const Figures totals = freshet.query(kDailyTotals);
   require_same("Freshet", {&totals[1], 1}, std::array{static_cast<double>(events)});
-  std::printf("  %zu events%s: Freshet %.0f ms\n", events, memory_limit != 0 ? ", in 128 MB" : "",
-              least * 1e3);
+  print_figure("Freshet", least * 1e3, "ms");
   if (!theirs) return;
-  require_same("Freshet", totals, theirs->totals);
-  std::printf("  %zu events: ClickHouse %.0f ms\n", events, theirs->seconds * 1e3);
-  if (memory_limit == 0)
-    print_target("Freshet / ClickHouse", least / theirs->seconds, "at most 1.5",
-                 least <= 1.5 * theirs->seconds);
+  require_same("Freshet", totals, std::span(*theirs).subspan(1));
+  print_figure("ClickHouse", theirs->front() * 1e3, "ms");
+  if (memory_limit == 0) print_target("Freshet's time / ClickHouse's", least / theirs->front(), at_most(1.5));
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 // Persistent queries over a stream of clicks: 1,000 keys, and 1,000 rows to a second of stream time.
 #include <algorithm>
-#include <cstdio>
 #include <functional>
 
 #include "database.h"
@@ -193,6 +192,7 @@ std::vector<double> best_rates(const Sizes& sizes, size_t batches,
 void bench_streams(const Sizes& sizes) {
   const Clicks clicks(sizes.market.symbols, sizes.runs * sizes.batches_per_run * sizes.batch);
   for (const Case& test : kCases) {
+    if (!start_case(test.name)) continue;
     Database database;
     declare(database, clicks.keys, test.sql);
     const Owned<freshet_appender> appender = database.appender("clicks");
@@ -203,10 +203,10 @@ void bench_streams(const Sizes& sizes) {
                     [&](size_t begin, size_t end) { loop->append(begin, end); }});
     require_same(test.name, database.query(kChecksum), loop->checksum());
     const double share = rates[0] / rates[1];
-    print_target(std::string(test.name) + ", M rows/s", rates[0],
-                 test.millions == 10 ? "10, or 1/4 of the loop" : "5, or 1/8 of the loop",
-                 rates[0] >= test.millions || share >= test.millions / 40);
-    std::printf("  %-34s %9.2f\n", "  share of the loop", share);
+    print_figure("Freshet", rates[0], "M rows/s");
+    print_figure("Freshet / loop", share);
+    // Either will do: so many million rows a second, or a 40th of the loop's rate for each of them.
+    print_target("Share of the nearer goal", std::max(rates[0], 40 * share) / test.millions, at_least(1));
   }
 }
 
@@ -234,7 +234,7 @@ void bench_records(const Sizes& sizes) {
   const std::unique_ptr<Loop> loop = kCases[0].make_loop(clicks);
   loop->append(0, records.size());
   require_same("JSON records", database.query(kChecksum), loop->checksum());
-  print_target("M records/s", rate, "1", rate >= 1);
+  print_target("JSON records, decoded and counted", rate, at_least(1), "M records/s");
 }
 
 void bench_stream_state(const Sizes& sizes) {
@@ -246,6 +246,7 @@ void bench_stream_state(const Sizes& sizes) {
                          "WITHIN 10 SECONDS GRACE PERIOD 10 SECONDS ON c.k = r.k",
                          nullptr, 0};
   for (const Case& test : {kCases[0], kCases[1], kCases[2], kCases[3], kWithin}) {
+    if (!start_case(test.name)) continue;
     Database database;
     declare(database, clicks.keys, test.sql);
     const Owned<freshet_appender> appender = database.appender("clicks");
@@ -256,9 +257,8 @@ void bench_stream_state(const Sizes& sizes) {
         bytes.push_back(database.query("SELECT state_bytes FROM freshet_views WHERE name = 'results'").at(0));
     }
     const double growth = bytes.back() / bytes.front();
-    print_target(std::string(test.name) + ", " + std::to_string(static_cast<int>(bytes.front() / 1000)) +
-                     " kB, growth",
-                 growth, "under 1.2", growth < 1.2);
+    print_figure("State", bytes.front() / 1000, "kB");
+    print_target("Growth after ten times the input", growth, under(1.2));
   }
 }
 

@@ -1,6 +1,15 @@
 #include "database.h"
 
 namespace bench {
+namespace {
+
+std::shared_ptr<freshet_db> open_database(const freshet_options* options) {
+  freshet_db* db = nullptr;
+  call(freshet_open, options, &db);
+  return {db, freshet_close};
+}
+
+}  // namespace
 
 void read_all(freshet_statement* statement, Figures& figures) {
   freshet_result* result = nullptr;
@@ -36,12 +45,11 @@ void append_fields(freshet_appender* appender, std::span<ArrowField* const> fiel
   call(freshet_append_arrow, appender, &batch.schema, &batch.array);
 }
 
-Database::Database(const freshet_options* options) {
-  freshet_db* db = nullptr;
-  call(freshet_open, options, &db);
-  db_.reset(db);
+Database::Database(const freshet_options* options) : Database(open_database(options)) {}
+
+Database::Database(std::shared_ptr<freshet_db> db) : db_(std::move(db)) {
   freshet_connection* connection = nullptr;
-  call(freshet_connect, db, &connection);
+  call(freshet_connect, db_.get(), &connection);
   connection_.reset(connection);
   // A view is to be compared with its query, so it must not answer that.
   call(freshet_execute, connection, "SET rewrite = off", FRESHET_TERMINATED);

@@ -46,6 +46,9 @@ class Database {
   // Without options, it is in memory.
   explicit Database(const freshet_options* options = nullptr);
 
+  // The same database, through a connection of its own.
+  Database connect() const { return Database(db_); }
+
   Owned<freshet_statement> prepare(const std::string& sql);
   Owned<freshet_appender> appender(const char* table);
   // Every value of the result, row after row.
@@ -56,7 +59,9 @@ class Database {
   freshet_connection* connection() { return connection_.get(); }
 
  private:
-  Owned<freshet_db> db_{nullptr, freshet_close};
+  explicit Database(std::shared_ptr<freshet_db> db);
+
+  std::shared_ptr<freshet_db> db_;
   Owned<freshet_connection> connection_{nullptr, freshet_disconnect};
 };
 

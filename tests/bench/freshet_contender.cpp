@@ -6,9 +6,7 @@ FreshetContender::FreshetContender(std::span<const Workload> views, Route route,
                                    const freshet_options* options)
     : route_(route), database_(options) {
   if (options == nullptr || (options->flags & FRESHET_OPEN_EXISTING) == 0) {
-    query(
-        "CREATE TABLE trades (symbol SYMBOL, price DOUBLE, amount DOUBLE, timestamp TIMESTAMP) "
-        "TIMESTAMP(timestamp) PARTITION BY DAY");
+    query(kCreateTrades);
     for (const Workload& view : views) query(view.freshet_sql);
   }
   appender_ = database_.appender("trades");

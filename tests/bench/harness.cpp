@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <numeric>
 #include <sstream>
 #include <stdexcept>
@@ -16,10 +15,6 @@ Latency::Latency(std::vector<double> seconds) {
   p99 = 1e6 * seconds[seconds.size() * 99 / 100];
   p999 = 1e6 * seconds[seconds.size() * 999 / 1000];
   slowest = 1e6 * seconds.back();
-}
-
-void Latency::print(const std::string& label) const {
-  std::printf("  %-34s %9.2f us mean, %.2f p50, %.2f p99\n", label.c_str(), mean, p50, p99);
 }
 
 bool takes_part(std::string_view side) {
@@ -54,10 +49,6 @@ void require_same(const std::string& who, std::span<const double> actual, std::s
     message << who << " gave " << *got << ", not " << *wanted << ", for figure " << got - actual.begin();
   }
   throw std::runtime_error(message.str());
-}
-
-void print_target(const std::string& label, double value, const char* target, bool met) {
-  std::printf("  %-34s %9.2f    target %s: %s\n", label.c_str(), value, target, met ? "met" : "MISSED");
 }
 
 }  // namespace bench

@@ -35,6 +35,8 @@ void bench_disorder(const Workload& workload, const Sizes& sizes);
 void bench_keys(const Workload& workload, const Sizes& sizes);
 void bench_keys_batch(const Workload& workload, const Sizes& sizes);
 void bench_views(const Sizes& sizes);
+void bench_stall(const Sizes& sizes);
+void bench_import(const Sizes& sizes);
 void bench_join(const Sizes& sizes);
 void bench_growth(const Sizes& sizes);
 void bench_continuous(const Sizes& sizes);
@@ -81,7 +83,6 @@ double seconds_for(const Work& work) {
 // In microseconds.
 struct Latency {
   explicit Latency(std::vector<double> seconds);
-  void print(const std::string& label) const;
 
   double mean;
   double p50;
@@ -98,8 +99,5 @@ Figures expected_figures(const Workload& workload, const Trades& trades, size_t 
 
 // Allows for the drift of running sums.
 void require_same(const std::string& who, std::span<const double> actual, std::span<const double> expected);
-
-// A missed target is no failure.
-void print_target(const std::string& label, double value, const char* target, bool met);
 
 }  // namespace bench

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdio>
 #include <exception>
+#include <fstream>
 #include <sstream>
 #include <string_view>
 
@@ -23,12 +24,15 @@ struct Benchmark {
 
 constexpr auto kBenchmarks = std::to_array<Benchmark>({
     {"batch", "batches, reading the newest result after each", bench_batch, nullptr, true},
+    {"keys.batch", "batches with a million keys", bench_keys_batch, nullptr, true},
     {"row", "one row, from append to fresh result", bench_row, nullptr, true},
     {"late.batch", "batches with 5% of rows up to 10 s late, beside none", bench_disorder, nullptr, true},
-    {"late.row", "one row that is a minute late", bench_late},
-    {"keys.batch", "batches with a million keys", bench_keys_batch, nullptr, true},
-    {"keys.memory", "the state of many keys with four rows each", bench_keys},
     {"views", "ten views on one table, beside one", nullptr, bench_views},
+    {"stall", "the slowest commit during a checkpoint, a backfill or a refresh", nullptr, bench_stall},
+    {"import", "a CSV file, beside DuckDB", nullptr, bench_import},
+    {"query", "ad hoc queries that filter and group, beside DuckDB", nullptr, bench_query},
+    {"late.row", "one row that is a minute late", bench_late},
+    {"keys.memory", "the state of many keys with four rows each", bench_keys},
     {"join", "one row of either side of a join on a unique key", nullptr, bench_join},
     {"growth", "jobs at ten times their usual size", nullptr, bench_growth},
     {"continuous", "a continuous aggregate: ingestion, refreshes and reads", nullptr, bench_continuous},
@@ -47,7 +51,6 @@ constexpr auto kBenchmarks = std::to_array<Benchmark>({
     {"storage.full", "batches and single rows with sync=full", bench_synced},
     {"storage.large", "far more rows than memory, then reopening", bench_large},
     {"storage.disk", "bytes on disk for the file that FRESHET_BENCH_CSV names", nullptr, bench_disk},
-    {"query", "ad hoc queries that filter and group, beside DuckDB", nullptr, bench_query},
 });
 
 // Just large enough for rows to leave every frame.
@@ -67,8 +70,8 @@ constexpr Sizes kTiny{.market = {.symbols = 10, .gap = kSecond},
 constexpr auto kSides = std::to_array<std::string_view>(
     {"freshet", "appender", "baseline", "loop", "sqlite", "duckdb", "clickhouse"});
 
-constexpr const char* kUsage = R"(usage: freshet_bench [OPTION...] [NAME [WORKLOAD]]
-Runs every benchmark, or those named NAME or NAME.*, on each workload or on one: average, vwap or ohlcv.
+constexpr const char* kUsage = R"(usage: freshet_bench [OPTION...] [NAME [CASE]]
+Runs every benchmark, or those named NAME or NAME.*. CASE is a heading of its output, such as the workload vwap.
 
   --tiny           with sizes that only serve to check the results
   --only SIDE,...  leave out the other sides of a comparison, as for a profile. They are freshet, appender (Freshet
@@ -82,7 +85,6 @@ struct Choice {
   std::string record_folder;
   // Empty for all.
   std::string_view name;
-  std::string_view workload;
 };
 
 int usage() {
@@ -105,33 +107,28 @@ bool choose_sides(const std::string& list) {
   return !chosen_sides.empty();
 }
 
-bool is_chosen(const Benchmark& benchmark, const Workload& workload, const Choice& choice) {
-  return benchmark.run != nullptr && (workload.bucket == 0 || benchmark.takes_buckets) &&
-         (choice.workload.empty() || choice.workload == workload.name);
-}
-
-bool is_chosen(const Benchmark& benchmark, const Choice& choice) {
-  if (!choice.name.empty() && !is_named(benchmark.name, choice.name)) return false;
-  return choice.workload.empty() || std::ranges::any_of(workloads(), [&](const Workload& workload) {
-           return is_chosen(benchmark, workload, choice);
-         });
-}
-
-void run(const Benchmark& benchmark, const Choice& choice) {
+// Says whether it gave a figure.
+bool run(const Benchmark& benchmark, const Choice& choice) {
   std::printf("%s: %s\n", benchmark.name, benchmark.summary);
   std::fflush(stdout);
-  if (!choice.record_folder.empty()) record_figures_in(choice.record_folder + "/" + benchmark.name + ".tsv");
-  if (benchmark.run_once != nullptr) benchmark.run_once(choice.sizes);
-  for (const Workload& workload : workloads()) {
-    if (!is_chosen(benchmark, workload, choice)) continue;
-    start_case(workload.name);
-    benchmark.run(workload, choice.sizes);
+  if (benchmark.run_once != nullptr) {
+    benchmark.run_once(choice.sizes);
+  } else {
+    for (const Workload& workload : workloads()) {
+      if ((workload.bucket == 0 || benchmark.takes_buckets) && start_case(workload.name))
+        benchmark.run(workload, choice.sizes);
+    }
   }
+  const std::string figures = take_figures();
+  if (figures.empty()) return false;
+  const std::string path = choice.record_folder + "/" + benchmark.name + ".tsv";
+  if (!choice.record_folder.empty() && !(std::ofstream(path) << figures << std::flush))
+    throw std::runtime_error("cannot write " + path);
+  return true;
 }
 
 int run(std::span<char*> arguments) {
   Choice choice;
-  const char* fill_directory = nullptr;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const std::string_view argument = arguments[i];
     const size_t left = arguments.size() - i - 1;
@@ -142,27 +139,21 @@ int run(std::span<char*> arguments) {
     } else if (argument == "--record" && left >= 1) {
       choice.record_folder = arguments[++i];
     } else if (argument == kFillOption && left == 2) {
-      choice.workload = arguments[++i];
-      fill_directory = arguments[++i];
-    } else if (choice.workload.empty()) {
-      (choice.name.empty() ? choice.name : choice.workload) = argument;
+      fill_large(workload_named(arguments[i + 1]), choice.sizes, arguments[i + 2]);
+      return 0;
+    } else if (choice.name.empty()) {
+      choice.name = argument;
+    } else if (left == 0) {
+      choose_case(argument);
     } else {
       return usage();
     }
   }
-  if (fill_directory != nullptr) {
-    const auto workload = std::ranges::find(workloads(), choice.workload, &Workload::name);
-    if (workload == workloads().end()) return usage();
-    fill_large(*workload, choice.sizes, fill_directory);
-    return 0;
-  }
-  bool found = false;
+  bool has_figures = false;
   for (const Benchmark& benchmark : kBenchmarks) {
-    if (!is_chosen(benchmark, choice)) continue;
-    found = true;
-    run(benchmark, choice);
+    if (choice.name.empty() || is_named(benchmark.name, choice.name)) has_figures |= run(benchmark, choice);
   }
-  return found ? 0 : usage();
+  return has_figures ? 0 : usage();
 }
 
 }  // namespace

@@ -2,23 +2,21 @@
 
 #include <array>
 #include <cstdio>
-#include <fstream>
 #include <sstream>
-#include <stdexcept>
+#include <utility>
 
 namespace bench {
 namespace {
 
 constexpr std::array kBoundNames{"at least", "at most", "under"};
 
-std::ofstream figures_file;
+std::ostringstream recorded;
+std::string chosen_case;
 std::string case_name;
 
 void record(const std::string& label, double value, const char* unit, const std::string& target) {
   std::fflush(stdout);
-  if (!figures_file.is_open()) return;
-  figures_file << case_name << '\t' << label << '\t' << value << '\t' << unit << '\t' << target << '\n';
-  if (!figures_file.flush()) throw std::runtime_error("cannot record the figure '" + label + "'");
+  recorded << case_name << '\t' << label << '\t' << value << '\t' << unit << '\t' << target << '\n';
 }
 
 }  // namespace
@@ -28,16 +26,25 @@ bool Target::is_met_by(double figure) const {
   return bound == Bound::kAtMost ? figure <= value : figure < value;
 }
 
-void record_figures_in(const std::string& path) {
-  figures_file = std::ofstream(path);
-  if (!figures_file) throw std::runtime_error("cannot write " + path);
-  case_name.clear();
-}
-
-void start_case(std::string_view name) {
+bool start_case(std::string_view name) {
+  if (!chosen_case.empty() && name != chosen_case) return false;
   case_name = name;
   std::printf(" %s\n", case_name.c_str());
   std::fflush(stdout);
+  return true;
+}
+
+void choose_case(std::string_view name) { chosen_case = name; }
+
+std::string take_figures() {
+  case_name.clear();
+  return std::exchange(recorded, {}).str();
+}
+
+std::string count_of(size_t number) {
+  if (number == 0 || number % 1000 != 0) return std::to_string(number);
+  return number % 1'000'000 == 0 ? std::to_string(number / 1'000'000) + "M"
+                                 : std::to_string(number / 1000) + "k";
 }
 
 void print_figure(const std::string& label, double value, const char* unit) {

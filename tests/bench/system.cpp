@@ -40,11 +40,9 @@ Scratch::~Scratch() {
   std::filesystem::remove_all(root_, ignored);
 }
 
-uint64_t bytes_in(const std::string& directory, std::string_view prefix) {
+uint64_t bytes_in(const std::string& directory) {
   uint64_t bytes = 0;
-  for (const auto& file : std::filesystem::directory_iterator(directory)) {
-    if (file.path().filename().string().starts_with(prefix)) bytes += file.file_size();
-  }
+  for (const auto& file : std::filesystem::directory_iterator(directory)) bytes += file.file_size();
   return bytes;
 }
 

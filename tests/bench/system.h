@@ -25,8 +25,8 @@ class Scratch {
   std::filesystem::path root_;
 };
 
-// The lengths of a directory's files whose names start with `prefix`.
-uint64_t bytes_in(const std::string& directory, std::string_view prefix = "");
+// The lengths of a directory's files.
+uint64_t bytes_in(const std::string& directory);
 
 // The exit status of the Python scripts where the package that they import is missing.
 inline constexpr int kNoPackage = 3;

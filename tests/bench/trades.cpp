@@ -1,6 +1,11 @@
 #include "trades.h"
 
 #include <algorithm>
+#include <array>
+#include <cstdio>
+#include <ctime>
+#include <fstream>
+#include <stdexcept>
 
 namespace bench {
 
@@ -40,5 +45,24 @@ const Trades& TradeStream::next(size_t rows) {
 }
 
 Trades generate_trades(const Market& market, size_t rows) { return TradeStream(market).next(rows); }
+
+void write_csv(const std::string& path, const Trades& trades, size_t rows) {
+  std::ofstream file(path);
+  file << "symbol,price,amount,timestamp\n";
+  std::array<char, 32> second{};
+  std::array<char, 128> line{};
+  for (size_t row = 0; row < rows; ++row) {
+    if (const std::time_t time = trades.time[row] / kSecond;
+        row == 0 || time != trades.time[row - 1] / kSecond) {
+      std::tm parts{};
+      std::strftime(second.data(), second.size(), "%F %T", gmtime_r(&time, &parts));
+    }
+    file.write(line.data(), std::snprintf(line.data(), line.size(), "%s,%.2f,%.3f,%s.%06d\n",
+                                          trades.names[static_cast<size_t>(trades.symbol[row])].c_str(),
+                                          trades.price[row], trades.amount[row], second.data(),
+                                          static_cast<int>(trades.time[row] % kSecond)));
+  }
+  if (!file.flush()) throw std::runtime_error("cannot write " + path);
+}
 
 }  // namespace bench

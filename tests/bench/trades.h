@@ -54,4 +54,7 @@ class TradeStream {
 // The start of the stream.
 Trades generate_trades(const Market& market, size_t rows);
 
+// The first `rows`, under a header, with times such as 2026-01-01 00:00:00.010000.
+void write_csv(const std::string& path, const Trades& trades, size_t rows);
+
 }  // namespace bench

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "trades.h"
 
@@ -52,5 +53,14 @@ struct Workload {
 };
 
 std::span<const Workload> workloads();
+// Throws if there is none.
+const Workload& workload_named(std::string_view name);
+
+inline constexpr const char* kCreateTrades =
+    "CREATE TABLE trades (symbol SYMBOL, price DOUBLE, amount DOUBLE, timestamp TIMESTAMP) "
+    "TIMESTAMP(timestamp) PARTITION BY DAY";
+
+// The table without a view, for benchmarks that define their own.
+inline constexpr Workload kHypertable{"hypertable", "n", "SELECT create_hypertable('trades', 'timestamp')"};
 
 }  // namespace bench

@@ -2,6 +2,7 @@
 // sums that round.
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 
 #include "system.h"
 #include "workload.h"
@@ -263,6 +264,12 @@ END)",     make<CandleLoop>,
 std::span<const Workload> workloads() {
   static constexpr std::array kAll{kMovingAverage, kVwap, kCandles};
   return kAll;
+}
+
+const Workload& workload_named(std::string_view name) {
+  const auto found = std::ranges::find(workloads(), name, &Workload::name);
+  if (found == workloads().end()) throw std::runtime_error("there is no workload " + std::string(name));
+  return *found;
 }
 
 }  // namespace bench

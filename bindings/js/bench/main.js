@@ -1,16 +1,32 @@
-// node main.js NATIVE_BENCH: the module beside the native build and its peers, all in this run.
+// node main.js NATIVE_BENCH FIGURES: the module beside the native build and its peers, all in this run.
+// The figures go to that file too, in the form that tests/bench/report.h gives.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 
 import { CONTENDERS } from './contenders.js';
 import { SYMBOLS, WORKLOADS, batches } from './workloads.js';
 
-const [BATCH_ROWS, RUNS] = [10_000, 3];
-// Enough to fill every frame; the peers would take minutes over more.
-const PRELOADED_BATCHES = 40;
+const BATCH_ROWS = 10_000;
+// In batches. Freshet's are those of the native benchmark; the peers would take minutes over more than fills every frame.
+const OWN_SIZES = { preloaded: 100, runs: 5, perRun: 100 };
+const PEER_SIZES = { preloaded: 40, runs: 3, perRun: 3 };
+const NAMES = { freshet: 'Freshet', sqlite: 'sqlite-wasm, triggers', duckdb: 'DuckDB-WASM, delta SQL', perspective: 'Perspective' };
 
-const line = (label, value, verdict = '') => console.log(`  ${label.padEnd(34)} ${value.toFixed(2).padStart(9)}    ${verdict}`.trimEnd());
-const target = (goal, isMet) => `target ${goal}: ${isMet ? 'met' : 'MISSED'}`;
+const [nativeBench, figuresPath] = process.argv.slice(2);
+let recorded = '';
+
+function report(heading, label, value, unit = '', bound = '', goal = '') {
+  const isMet = bound === 'at least' ? value >= goal : value <= goal;
+  const verdict = bound && `target ${bound} ${goal}: ${isMet ? 'met' : 'MISSED'}`;
+  console.log(`  ${label.padEnd(44)} ${value.toFixed(3).padStart(10)} ${unit.padEnd(8)} ${verdict}`.trimEnd());
+  recorded += `${[heading, label, value, unit, bound, goal].join('\t')}\n`;
+}
+
+function nativeRate(workload) {
+  const output = execFileSync(nativeBench, ['--only', 'freshet', 'batch', workload.name], { encoding: 'utf8' });
+  return Number(/Freshet, Arrow +([\d.]+)/.exec(output)[1]);
+}
 
 async function measure(name, workload) {
   const step = await CONTENDERS[name](workload);
@@ -23,9 +39,10 @@ async function measure(name, workload) {
       values.push(await step(batch, (batch.timestamp.at(-1) / workload.bucket) * workload.bucket, SYMBOLS[batch.symbol.at(-1)]));
     return (count * BATCH_ROWS) / (performance.now() - start) / 1000;
   };
-  await feed(PRELOADED_BATCHES);
+  const { preloaded, runs, perRun } = name === 'freshet' ? OWN_SIZES : PEER_SIZES;
+  await feed(preloaded);
   let rate = 0;
-  for (let run = 0; run < RUNS; run++) rate = Math.max(rate, await feed(name === 'freshet' ? 100 : 3));
+  for (let run = 0; run < runs; run++) rate = Math.max(rate, await feed(perRun));
   return { name, rate, values };
 }
 
@@ -36,26 +53,25 @@ function coldStart(script) {
   return Math.min(...Array.from({ length: 7 }, run));
 }
 
-const native = execFileSync(process.argv[2], ['--only', 'freshet', 'batch'], { encoding: 'utf8' });
+console.log('wasm: batches under Node, beside the native build and other modules');
 for (const workload of WORKLOADS) {
-  console.log(`wasm, ${workload.name}: million rows a second`);
+  console.log(` ${workload.name}`);
   const results = [];
   for (const name in CONTENDERS) if (workload[name]) results.push(await measure(name, workload));
   const [own, ...peers] = results;
   for (const { name, rate, values } of results) {
     values.forEach((value, i) => assert.ok(Math.abs(value / own.values[i] - 1) < 1e-6, `${name} gives ${value}, not ${own.values[i]}`));
-    line(name, rate);
+    report(workload.name, NAMES[name], rate, 'M rows/s');
   }
-  const share = own.rate / Number(/Freshet, Arrow +([\d.]+)/.exec(native.slice(native.indexOf(workload.name)))[1]);
-  const lead = own.rate / Math.max(...peers.map((peer) => peer.rate));
-  line('share of native', share, target(0.6, share >= 0.6));
-  line('times the best peer', lead, target(20, lead >= 20));
+  report(workload.name, 'Share of native', own.rate / nativeRate(workload), '', 'at least', 0.6);
+  report(workload.name, 'Freshet / best peer', own.rate / Math.max(...peers.map((peer) => peer.rate)), '', 'at least', 20);
 }
-console.log('wasm, cold start: milliseconds');
+console.log(' cold start');
 const starts = [
   coldStart("await (await (await import('../dist/index.js')).open()).query('SELECT 1')"),
   coldStart("new (await (await import('@sqlite.org/sqlite-wasm')).default()).oo1.DB().selectValue('SELECT 1')"),
 ];
-line('sqlite', starts[1]);
-line('freshet', starts[0], target('no more', starts[0] <= starts[1]));
+report('cold start', 'From import to a first result', starts[0], 'ms');
+report('cold start', "That / sqlite-wasm's", starts[0] / starts[1], '', 'at most', 1);
+writeFileSync(figuresPath, recorded);
 process.exit();

@@ -25,21 +25,26 @@ const ROW_RESULTS = 'CREATE TABLE results (timestamp BIGINT, symbol TEXT, price 
 const CANDLE_RESULTS = `CREATE TABLE results (timestamp BIGINT, symbol TEXT, open DOUBLE, high DOUBLE, low DOUBLE, close DOUBLE,
   value DOUBLE, PRIMARY KEY (timestamp, symbol))`;
 
-// DuckDB keeps the rows that a frame can still reach, and runs the window over those and the batch.
-const windowDelta = (value, expire) => ({
-  setup: `${ROW_RESULTS} CREATE TABLE recent AS FROM trades`,
-  step: `INSERT INTO recent FROM batch;
-    INSERT INTO results SELECT timestamp, symbol, price, ${value} FROM recent QUALIFY timestamp >= (SELECT min(timestamp) FROM batch);
-    ${expire}`,
-});
+// DuckDB keeps running sums, as in tests/bench/peers/deltas.py.
+const SO_FAR = 'WINDOW w AS (PARTITION BY symbol ORDER BY timestamp ROWS UNBOUNDED PRECEDING)';
+const stateOf = (columns) => `CREATE TABLE state AS SELECT 'SYM' || range AS symbol, ${columns} FROM range(${SYMBOLS.length});`;
 
 export const WORKLOADS = [
   {
     name: 'average',
     bucket: 1n,
     freshet: live(`avg(price) ${window('ROWS 300 PRECEDING')}`),
-    duckdb: windowDelta(`avg(price) ${window('ROWS 300 PRECEDING')}`,
-      'CREATE OR REPLACE TABLE recent AS FROM recent QUALIFY row_number() OVER (PARTITION BY symbol ORDER BY timestamp DESC) <= 300'),
+    duckdb: {
+      setup: `${ROW_RESULTS} ${stateOf('0 AS n, 0e0 AS total')} CREATE TABLE totals AS FROM state LIMIT 0`,
+      step: `CREATE OR REPLACE TABLE delta AS
+          SELECT timestamp, symbol, price, (n + row_number() OVER w)::INT AS n, total + sum(price) OVER w AS total
+          FROM batch JOIN state USING (symbol) ${SO_FAR};
+        INSERT INTO totals SELECT symbol, n, total FROM delta;
+        INSERT INTO results SELECT timestamp, d.symbol, price, (d.total - coalesce(t.total, 0)) / least(d.n, 301)
+          FROM delta d LEFT JOIN totals t ON t.symbol = d.symbol AND t.n = d.n - 301;
+        UPDATE state SET n = d.n, total = d.total
+          FROM (SELECT symbol, max(n) AS n, arg_max(total, n) AS total FROM delta GROUP BY symbol) d WHERE state.symbol = d.symbol`,
+    },
     sqlite: `${ROW_RESULTS}
       CREATE TABLE state (symbol TEXT PRIMARY KEY, ring INTEGER, seen INTEGER, total REAL) WITHOUT ROWID;
       CREATE TABLE rings (slot INTEGER PRIMARY KEY, price REAL);
@@ -54,7 +59,20 @@ export const WORKLOADS = [
     name: 'vwap',
     bucket: 1n,
     freshet: live(vwap("RANGE '1' HOUR PRECEDING")),
-    duckdb: windowDelta(vwap('RANGE 3600000000 PRECEDING'), 'DELETE FROM recent WHERE timestamp < (SELECT max(timestamp) FROM batch) - 3600000000'),
+    duckdb: {
+      setup: `${ROW_RESULTS} ${stateOf('0e0 AS notional, 0e0 AS volume')} SET VARIABLE horizon = 0`,
+      step: `SET VARIABLE expired = getvariable('horizon');
+        SET VARIABLE horizon = (SELECT max(timestamp) - 3600000000 FROM batch);
+        CREATE OR REPLACE TABLE delta AS
+          SELECT timestamp, symbol, price, amount, notional + sum(price * amount) OVER w AS notional, volume + sum(amount) OVER w AS volume
+          FROM (FROM batch UNION ALL SELECT timestamp + 3600000001, symbol, price, -amount FROM trades
+            WHERE timestamp >= getvariable('expired') AND timestamp < getvariable('horizon'))
+          JOIN state USING (symbol) ${SO_FAR};
+        INSERT INTO results SELECT timestamp, symbol, price, notional / volume FROM delta WHERE amount > 0;
+        UPDATE state SET notional = d.notional, volume = d.volume
+          FROM (SELECT symbol, arg_max(notional, timestamp) AS notional, arg_max(volume, timestamp) AS volume FROM delta GROUP BY symbol) d
+          WHERE state.symbol = d.symbol`,
+    },
     sqlite: `${ROW_RESULTS}
       CREATE TABLE state (symbol TEXT PRIMARY KEY, notional REAL, volume REAL) WITHOUT ROWID;
       CREATE TABLE frame (timestamp INTEGER PRIMARY KEY, symbol TEXT, notional REAL, amount REAL);
@@ -72,8 +90,8 @@ export const WORKLOADS = [
   {
     name: 'ohlcv',
     bucket: 60_000_000n,
-    freshet: `CREATE MATERIALIZED VIEW results AS SELECT time_bucket('1 minute', timestamp) AS timestamp, symbol, first(price) AS open,
-      max(price) AS high, min(price) AS low, last(price) AS close, sum(amount) AS value FROM trades GROUP BY 1, 2`,
+    freshet: `CREATE MATERIALIZED VIEW results AS SELECT time_bucket('1 minute', timestamp) AS timestamp, symbol, first(price, timestamp) AS open,
+      max(price) AS high, min(price) AS low, last(price, timestamp) AS close, sum(amount) AS value FROM trades GROUP BY 1, 2`,
     duckdb: {
       setup: CANDLE_RESULTS,
       step: `INSERT INTO results SELECT timestamp // 60000000 * 60000000, symbol, arg_min(price, timestamp), max(price), min(price),

@@ -144,15 +144,12 @@ void bench_server_mixed(const Sizes& sizes) {
     require_no_row_lost(server->port(), acknowledged);
     std::printf("  %.0f s, then %s: no error, and no acknowledged row lost\n", seconds,
                 signal == SIGKILL ? "SIGKILL" : "SIGTERM");
-    const auto rate = [&](int64_t count) { return static_cast<double>(count) / seconds; };
-    std::printf("  %-34s %9.0f commits, %.0f reads, %.0f events\n", "each second", rate(load.writes),
-                rate(load.reads), rate(load.events));
-    std::printf("  %-34s", "resident MB, at even steps");
-    for (const double sample : megabytes) std::printf(" %9.1f", sample);
-    std::puts("");
     if (signal != SIGKILL) continue;
-    const double growth = std::ranges::max(megabytes) / megabytes[1];
-    print_target("peak / 20 s in, with a 64MB limit", growth, "under 1.1", growth < 1.1);
+    print_figure("Commits a second", static_cast<double>(load.writes) / seconds);
+    print_figure("Reads a second", static_cast<double>(load.reads) / seconds);
+    print_figure("Events a second", static_cast<double>(load.events) / seconds);
+    print_figure("Resident memory after 20 s", megabytes[1], "MB");
+    print_target("Its peak / that", std::ranges::max(megabytes) / megabytes[1], under(1.1));
   }
 }
 

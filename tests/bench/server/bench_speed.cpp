@@ -54,9 +54,9 @@ void bench_server_ingest(const Sizes& sizes) {
   const std::vector<int64_t> found = connection.sql(check);
   require_same("events over HTTP", Figures(found.begin(), found.end()), database.query(check));
   const double millions = static_cast<double>(total) / 1e6;
-  std::printf("  %-34s %9.2f\n  %-34s %9.2f\n", "embedded, M events/s", millions / embedded,
-              "HTTP, one client, M events/s", millions / served);
-  print_target("embedded / HTTP", served / embedded, "under 2", served < 2 * embedded);
+  print_figure("The library", millions / embedded, "M events/s");
+  print_figure("HTTP, one client", millions / served, "M events/s");
+  print_target("Library / HTTP", served / embedded, under(2));
 }
 
 // Time counts from when an insert is due, so that one which is held up by another counts too.
@@ -93,8 +93,8 @@ void bench_server_latency(const Sizes& sizes) {
     throw;
   }
   const Latency latency(delays.get());
-  latency.print("insert to subscriber");
-  print_target("p99, ms", latency.p99 / 1e3, "under 5", latency.p99 < 5000);
+  print_figure("Insert to subscriber, p50", latency.p50 / 1e3, "ms");
+  print_target("Insert to subscriber, p99", latency.p99 / 1e3, under(5), "ms");
 }
 
 }  // namespace bench
