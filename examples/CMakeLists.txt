@@ -1,4 +1,9 @@
 # Each example runs as a test.
+add_executable(example_start start.c)
+target_link_libraries(example_start PRIVATE freshet::shared)
+add_test(NAME example.start COMMAND example_start)
+set_tests_properties(example.start PROPERTIES PASS_REGULAR_EXPRESSION "^AMD 104.5\n$")
+
 add_executable(example_embed embed.c)
 target_link_libraries(example_embed PRIVATE freshet::shared)
 add_test(NAME example.embed COMMAND example_embed)
@@ -8,6 +13,12 @@ add_executable(example_subscribe subscribe.c)
 target_link_libraries(example_subscribe PRIVATE freshet::shared)
 add_test(NAME example.subscribe COMMAND example_subscribe)
 set_tests_properties(example.subscribe PROPERTIES PASS_REGULAR_EXPRESSION "^boiler is too hot\nboiler has cooled\n$")
+
+add_executable(example_external_user external_user.c)
+target_link_libraries(example_external_user PRIVATE freshet::shared)
+add_test(NAME example.external_user COMMAND example_external_user)
+set_tests_properties(example.external_user PROPERTIES
+                     PASS_REGULAR_EXPRESSION "^Access denied for eve@example.org .SELECT on trades.amount..\n$")
 
 add_executable(example_gateway gateway/flash.c gateway/gateway.c)
 target_link_libraries(example_gateway PRIVATE freshet::shared)

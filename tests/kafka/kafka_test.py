@@ -19,6 +19,7 @@ from pathlib import Path
 from cluster import PASSWORD, PATIENCE_SECONDS, PROGRAM, USER, Broker, Process
 from serving import Server, make_certificate
 
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples/kafka"
 START = 1_767_225_600_000
 QUICK_FAILOVER = ["-X", "session.timeout.ms=3000", "-X", "heartbeat.interval.ms=300",
                   "-X", "transaction.timeout.ms=8000", "-X", "reconnect.backoff.max.ms=500"]
@@ -274,16 +275,7 @@ class ExactlyOnce(Case):
 
 class Serving(Case):
     def test_views_lag_and_errors_can_be_queried_through_sasl_and_tls(self):
-        self.script.write_text("""
-            CREATE STREAM quotes (symbol VARCHAR KEY, ts TIMESTAMP, price DOUBLE)
-              WITH (KAFKA_TOPIC='quotes', VALUE_FORMAT='JSON', PARTITIONS=2);
-            CREATE MATERIALIZED VIEW highs AS SELECT symbol, max(price) AS high FROM quotes GROUP BY symbol;
-            ALTER VIEW highs SET (KAFKA_TOPIC='highs');
-            CREATE TABLE trades (ts TIMESTAMP, symbol SYMBOL, price DOUBLE) TIMESTAMP(ts) PARTITION BY DAY;
-            CREATE MATERIALIZED VIEW feed TO trades AS SELECT ts, symbol, price FROM quotes;
-            CREATE LIVE VIEW smooth FLUSH EVERY 1s START FROM BEGINNING AS SELECT ts, symbol,
-              avg(price) OVER (PARTITION BY symbol ORDER BY ts ROWS 1 PRECEDING) AS mean FROM trades;
-            ALTER VIEW smooth SET (KAFKA_TOPIC='smooth');""")
+        shutil.copy(EXAMPLES / "quotes.sql", self.script)
         login = self.folder / "kafka.properties"
         login.write_text(f"# The secure listener.\r\nbootstrap.servers = {broker.secure_address}\r\n"
                          f"security.protocol=SASL_SSL\nssl.ca.location={certificate}\nsasl.mechanism=PLAIN\n"
@@ -332,6 +324,35 @@ class Serving(Case):
                         "-X", "sasl.password=guess")
         self.assertEqual(wrong.returncode, 1)
         self.assertIn("cannot log in", wrong.stderr)
+
+
+class Manual(Case):
+    """docs/kafka.md quotes these commands."""
+
+    COMMANDS = """
+        freshet kafka --brokers localhost:9092 -f visits.sql --db worker1
+        freshet serve --brokers localhost:9092 -f visits.sql --db worker2
+    """
+
+    def test_two_workers_count_visits(self):
+        shutil.copy(EXAMPLES / "visits.sql", self.folder)
+        ours = {"freshet": [PROGRAM], "serve": ["serve", "--port", "0", "--no-pg"],
+                "localhost:9092": [broker.address],
+                **{name: [self.folder / name] for name in ("visits.sql", "worker1", "worker2")}}
+        for command in self.COMMANDS.strip().splitlines():
+            words = [own for word in command.split() for own in ours.get(word, [word])]
+            self.keep(Process([*words, *QUICK_FAILOVER])).expect(r"assigns partitions")
+        produce("hits", ['ann\t{"page": "/"}\n', 'bob\t{"page": "/"}\n', 'ann\t{"page": "/about"}\n'])
+        reader = self.keep(Reader("VISITS"))
+
+        def totals():
+            """Over all windows, as the records may straddle a minute."""
+            counts = Counter()
+            for key, value in {key: value for *_, key, value in reader.records()}.items():
+                counts[key[:-8]] += value["N"]
+            return counts
+
+        self.assert_soon(totals, {b"/": 2, b"/about": 1})
 
 
 class State(Case):

@@ -52,6 +52,11 @@ from_go() {
   prints 'alert: boiler averages 80.0' go -C go run .
 }
 
+getting_started() {
+  mkdir first
+  prints "$(printf 'AMD 104.5\n%.0s' 1 2 3 4)" env --chdir="$root" tests/outside/getting_started.sh "$work/first"
+}
+
 installed() {
   cpack --config "$root/build/release/CPackConfig.cmake" -B packages
   prints ./usr/include/freshet.h dpkg-deb --contents packages/*.deb
@@ -68,6 +73,7 @@ installed() {
   prints 'boiler peaked at 23.0' ./with_pkg_config
   from_cargo '"system"'
   from_go
+  getting_started
 }
 
 source_by_url() {

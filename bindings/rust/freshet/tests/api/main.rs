@@ -4,6 +4,7 @@ mod access;
 #[cfg(feature = "arrow")]
 mod arrow;
 mod databases;
+mod manual;
 mod statements;
 mod subscriptions;
 #[path = "../support/mod.rs"]

@@ -1,0 +1,6 @@
+package main
+
+func Example() {
+	main()
+	// Output: AMD 104.5
+}
