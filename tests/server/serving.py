@@ -20,15 +20,15 @@ def environment(**variables):
 
 
 class Server:
-    """A server on free ports of 127.0.0.1, in `folder`, with its database in `folder`/db.
+    """A server on free ports of 127.0.0.1, in `folder`, with its database in `folder`/`database`.
 
     `port` is for HTTP and `pg_port` for PostgreSQL's protocol. `log` holds the lines of standard error.
     """
 
-    def __init__(self, folder, *arguments, admin_password=""):
+    def __init__(self, folder, *arguments, admin_password="", database="db"):
         self.folder = Path(folder)
         self.process = subprocess.Popen(
-            [PROGRAM, "serve", "--db", "db", "--port", "0", "--pg-port", "0", *map(str, arguments)],
+            [PROGRAM, "serve", "--db", database, "--port", "0", "--pg-port", "0", *map(str, arguments)],
             cwd=folder, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True,
             env=environment(FRESHET_ADMIN_PASSWORD=admin_password),
         )
