@@ -1,11 +1,14 @@
 #include "format/input_window.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace freshet {
 namespace {
 
 constexpr size_t kFirstWindowBytes = size_t{256} << 10;
+// With room for a line break, and a byte to show that it is whole.
+constexpr size_t kWidestWindowBytes = kLongestRowBytes + 3 + Unread::kPadding;
 
 }  // namespace
 
@@ -37,7 +40,8 @@ Status InputWindow::read_more() {
   if (filled != 0) std::memmove(bytes_.data(), unread_.at, filled);
   unread_.at = bytes_.data();
   unread_.end = unread_.at + filled;
-  if (filled >= bytes_.size() / 2) TRY_ALLOC(bytes_.resize(std::max(kFirstWindowBytes, bytes_.size() * 2)));
+  if (filled >= bytes_.size() / 2)
+    TRY_ALLOC(bytes_.resize(std::clamp(bytes_.size() * 2, kFirstWindowBytes, kWidestWindowBytes)));
 
   const size_t room = bytes_.size() - Unread::kPadding;
   while (filled < room && !unread_.last) {

@@ -7,6 +7,8 @@
 
 namespace freshet {
 
+inline constexpr size_t kLongestRowBytes = size_t{32} << 20;
+
 // Input that has been read but not yet used.
 struct Unread {
   // Line feeds follow the text in memory, so that a scan needs no bounds check and may load whole words.
@@ -33,7 +35,8 @@ class InputWindow {
 
   Unread& unread() { return unread_; }
 
-  // Reads more, unless the input has ended. What is unread moves; the window grows if that fills most of it.
+  // Reads more, unless the input has ended. What is unread moves, and may be no more than kLongestRowBytes.
+  // The window grows if that fills most of it.
   Status read_more();
 
  private:

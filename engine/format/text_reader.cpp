@@ -12,7 +12,6 @@
 namespace freshet {
 namespace {
 
-constexpr size_t kLongestRowBytes = size_t{32} << 20;
 constexpr size_t kSampleBytes = size_t{3} << 20;
 constexpr size_t kReportedRows = 5;
 constexpr size_t kListedNames = 10;
