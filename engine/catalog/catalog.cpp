@@ -88,13 +88,17 @@ Status Catalog::check_free(const ast::QualifiedName& name, bool may_be_inner) co
 
 void Catalog::add(std::shared_ptr<Relation> relation) {
   const std::string key = fold_name(relation->name);
+  remove(key);
   relation->listed = true;
+  if (relation->stream) streams_[key] = relation;
+  if (!relation->target.empty()) writers_[key] = relation;
+  if (relation->ttl.count != 0 || relation->has_row_ttl()) expiring_[key] = relation;
   relations_[key] = std::move(relation);
-  ++version_;
 }
 
 void Catalog::remove(std::string_view name) {
-  relations_.erase(fold_name(name));
+  const std::string key = fold_name(name);
+  for (Relations* part : {&streams_, &writers_, &expiring_, &relations_}) part->erase(key);
   ++version_;
 }
 

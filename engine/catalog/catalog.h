@@ -50,6 +50,10 @@ class Catalog {
   uint64_t version() const { return version_; }
   // By folded name.
   const Relations& relations() const { return relations_; }
+  // Parts of that, so that what concerns few relations need not go through all.
+  const Relations& streams() const { return streams_; }    // any with a StreamInfo
+  const Relations& writers() const { return writers_; }    // views with a target
+  const Relations& expiring() const { return expiring_; }  // with a TTL of either kind
 
   // Null if there is none.
   std::shared_ptr<Relation> find(std::string_view name) const;
@@ -66,6 +70,8 @@ class Catalog {
   void remove(std::string_view name);
   // After a relation has been redefined in place.
   void touch() { ++version_; }
+  // The same, if that may have changed its TTL.
+  void touch(const Relation& relation) { add(find(relation.name)); }
 
   void add_system_table(SystemTable table);
   const auto& system_tables() const { return system_tables_; }
@@ -86,6 +92,9 @@ class Catalog {
 
  private:
   Relations relations_;
+  Relations streams_;
+  Relations writers_;
+  Relations expiring_;
   std::map<std::string, SystemTable, std::less<>> system_tables_;
   std::map<std::string, SystemFunction, std::less<>> system_functions_;
   uint64_t version_ = 1;

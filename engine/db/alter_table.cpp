@@ -242,7 +242,7 @@ Status set_options(Execution& run, Relation& old, std::span<const ast::Option> o
     return replace_table(run, old, alteration);
   }
   TRY(run.log());
-  run.database.alter([&] { old.hypertable = table.hypertable; });
+  run.database.alter(old, [&] { old.hypertable = table.hypertable; });
   return {};
 }
 
@@ -286,7 +286,7 @@ template <class T>
 Status set_in_place(Execution& run, Relation& table, T Relation::* setting, Result<T> value) {
   if (!value) return std::move(value.error());
   TRY(run.log());
-  run.database.alter([&] {
+  run.database.alter(table, [&] {
     table.*setting = std::move(*value);
     table.unchanged_since = run.database.last_commit() + 1;
   });

@@ -194,8 +194,7 @@ Status Database::commit(std::span<TableEdit> edits, std::span<const Job> jobs) {
   }
   TRY(is_bulk(edits) ? store_in_checkpoint(edits, jobs) : store_rows(edits, jobs));
   // Views work on private versions, so readers wait only for the swap.
-  for (const TableEdit& edit : edits)
-    wave_.entries.push_back({edit.table, &*edit.rows, {edit.change, edit.table->rows}});
+  for (const TableEdit& edit : edits) wave_.add({edit.table, &*edit.rows, {edit.change, edit.table->rows}});
   views_.propagate(wave_);
   Lock lock = lock_for_publishing();
   for (TableEdit& edit : edits) std::swap(edit.table->rows, *edit.rows);
@@ -208,8 +207,9 @@ Status Database::commit(std::span<TableEdit> edits, std::span<const Job> jobs) {
 
 bool Database::can_commit_in_place(const TableEdit& edit) const {
   const bool only_appends = edit.table->rows.is_extended_by(*edit.change);
-  return std::ranges::none_of(
-      views_.all(), [&](const View* view) { return view->needs_private_commit(*edit.table, only_appends); });
+  return std::ranges::none_of(views_.downstream(*edit.table), [&](const View* view) {
+    return view->needs_private_commit(*edit.table, only_appends);
+  });
 }
 
 // The usual commit.
@@ -226,7 +226,7 @@ Status Database::commit_in_place(const TableEdit& edit) {
     return applied;
   }
   wave_.in_place = true;
-  wave_.entries.push_back({&table, &table.rows, delta});
+  wave_.add({&table, &table.rows, delta});
   views_.propagate(wave_);
   publish_commit({&edit, 1});
   lock.unlock();
@@ -297,7 +297,7 @@ Status Database::expire(Relation& table, std::span<const TimeRange> ranges, int6
   TRY_ASSIGN(Expired expired, table.followers == 0 ? Expired{} : Expired::of(table.rows, rest, ranges, time));
   TRY(log_ranges(stored::RecordKind::Expiry, table, ranges, time));
   housekeeper_.note_freed(table.rows.rows() - rest.rows());
-  wave_.entries.push_back(
+  wave_.add(
       {&table, &rest, {nullptr, table.rows}, retracts ? std::nullopt : std::optional(std::move(expired))});
   views_.propagate(wave_);
   Lock lock = lock_for_publishing();
@@ -380,6 +380,13 @@ void Database::alter(const std::function<void()>& change) {
   ++last_commit_;
   lock.unlock();
   feeds_.after_alter();
+}
+
+void Database::alter(Relation& relation, const std::function<void()>& change) {
+  alter([&] {
+    change();
+    catalog_.touch(relation);
+  });
 }
 
 void Database::redefine(const std::function<void()>& change) {

@@ -178,8 +178,10 @@ class Database {
   // Ends a persistent query. Its rows stay, as a table.
   void terminate(View& view);
   void commit(View& view, const ViewAction& action) { drive(view, action, true); }
-  // Runs `change` under the publishing lock, for a table that is changed in place.
+  // Runs `change` under the publishing lock.
   void alter(const std::function<void()>& change);
+  // The same for a relation that it redefines in place.
+  void alter(Relation& relation, const std::function<void()>& change);
   // Within either of these: as Scheduler::put(), and a view shows what its job says.
   void put_job(Job job);
   // The same as a part of the last commit.

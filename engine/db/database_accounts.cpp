@@ -29,7 +29,7 @@ void Database::carry_grants(const Relation& table, const Relation& altered, std:
   std::set<std::string> names{fold_name(granted_name(altered))};
   accounts_.move_grants({fold_name(granted_name(table))}, Place{*names.begin()});
   // A view that writes to the table has its columns.
-  for (const auto& [name, view] : catalog_.relations()) {
+  for (const auto& [name, view] : catalog_.writers()) {
     if (same_name(view->target, table.name)) names.insert(name);
   }
   for (size_t old = 0; old < table.fields.size(); ++old) {

@@ -38,19 +38,19 @@ void Database::drive(View& view, const ViewAction& action, bool is_commit) {
   Lock lock = lock_for_publishing();
   if (is_commit) ++last_commit_;
   publish_wave(&view);
-  for (const Wave::Entry& entry : wave_.entries) entry.relation->unchanged_since += blurs_commit ? 1 : 0;
+  for (const Wave::Entry& entry : wave_.entries()) entry.relation->unchanged_since += blurs_commit ? 1 : 0;
   lock.unlock();
   end_wave();
 }
 
 void Database::publish_wave(const View* driven) {
-  for (const Wave::Entry& entry : wave_.entries) {
+  for (const Wave::Entry& entry : wave_.entries()) {
     entry.relation->commits += entry.expired ? 0 : 1;
     entry.relation->unchanged_since = last_commit_;
     index_new_rows(entry);
   }
   bool statuses_changed = false;
-  for (View* view : views_.all()) {
+  for (View* view : views_.downstream(wave_)) {
     if (statuses_changed || view == driven || view->is_reached_by(wave_))
       statuses_changed = publish_view(*view) || statuses_changed;
   }
@@ -59,8 +59,7 @@ void Database::publish_wave(const View* driven) {
 void Database::end_wave() {
   if (!feeds_.empty()) feeds_.deliver(wave_);
   if (observer_) observer_(wave_);
-  wave_.entries.clear();
-  wave_.in_place = false;
+  wave_.clear();
 }
 
 bool Database::publish_view(View& view) {
@@ -153,7 +152,7 @@ void Database::terminate(View& view) {
   StreamInfo info = *output->stream;
   info.query_id.clear();
   info.read_only = info.role == StreamInfo::Role::kTable;
-  alter([&] {
+  alter(*output, [&] {
     output->next_row_id = view.progress().next_row_id;
     views_.remove(*output);
     if (const auto inlet = catalog_.find(helper_name(StreamInfo::Role::kInlet, output->name))) remove(*inlet);

@@ -59,8 +59,8 @@ void Housekeeper::finish_due_work() {
 void Housekeeper::after_write() {
   if (database_.is_recovering()) return;
   report(database_.topics().pump());
-  if (!tables_with_ttl().empty()) report(expire_rows());
-  if (has_timed_views_ || !database_.views().queries().empty())
+  if (!database_.catalog().expiring().empty()) report(expire_rows());
+  if (!database_.views().timed().empty() || !database_.views().queries().empty())
     report(tick_views(database_.now(), kRetentionSlack));
   Directory* directory = database_.directory();
   if (directory == nullptr) return;
@@ -70,7 +70,7 @@ void Housekeeper::after_write() {
 
 void Housekeeper::after_recovery() {
   report(database_.topics().pump());
-  for (const auto& view : database_.views().listed()) {
+  for (View* view : database_.views().timed()) {
     if (view->next_expiry() == kMinTimestamp)
       report(database_.tick_view(*view, Database::Tick::kRetention, database_.now()));
   }
@@ -133,14 +133,17 @@ int64_t Housekeeper::next_due(int64_t now) {
   const Directory* directory = database_.directory();
 
   if (has_long_work(now)) return now;
-  int64_t due =
-      std::min(database_.scheduler().next_due(), directory != nullptr ? directory->sync_due(now) : kNever);
-  for (const auto& view : database_.views().listed()) {
-    due = std::min({due, flush_due(*view), view->next_move(std::nullopt),
+  int64_t due = database_.scheduler().next_due();
+  if (directory != nullptr) {
+    due = std::min(due, directory->sync_due(now));
+    for (const auto& view : database_.views().listed()) due = std::min(due, flush_due(*view));
+  }
+  for (const View* view : database_.views().timed()) {
+    due = std::min({due, view->next_move(std::nullopt),
                     std::min(view->next_expiry(), kNever - kRetentionSlack) + kRetentionSlack});
   }
   for (const auto& view : database_.views().queries()) due = std::min(due, view->next_move(std::nullopt));
-  for (const Relation* table : tables_with_ttl())
+  for (const auto& [name, table] : database_.catalog().expiring())
     due = std::min(
         due, (table->has_row_ttl() ? next_overdue(*table, now) : next_expiry(*table, now)).value_or(kNever));
   return due;
@@ -151,23 +154,9 @@ bool Housekeeper::has_long_work(int64_t time) const {
          database_.scheduler().next_due() <= time;
 }
 
-std::span<Relation* const> Housekeeper::tables_with_ttl() {
-  const Catalog& catalog = database_.catalog();
-  if (std::exchange(catalog_version_, catalog.version()) == catalog.version()) return tables_with_ttl_;
-  has_timed_views_ = std::ranges::any_of(database_.views().listed(), [](const auto& view) {
-    return view->definition().retention || view->output().stream ||
-           (view->dataflow() != nullptr && view->dataflow()->facts().reads_clock);
-  });
-  tables_with_ttl_.clear();
-  for (const auto& [name, relation] : catalog.relations()) {
-    if (relation->ttl.count != 0 || relation->has_row_ttl()) tables_with_ttl_.push_back(relation.get());
-  }
-  return tables_with_ttl_;
-}
-
 Status Housekeeper::expire_rows() {
   const int64_t now = database_.now();
-  for (Relation* table : tables_with_ttl()) {
+  for (const auto& [name, table] : database_.catalog().expiring()) {
     if (table->staged) continue;
     TRY_ASSIGN(const std::optional<TimeRange> expired,
                table->has_row_ttl() ? overdue_rows(*table, now) : rows_past_ttl(*table, now));
@@ -179,7 +168,7 @@ Status Housekeeper::expire_rows() {
 }
 
 Status Housekeeper::tick_views(int64_t now, int64_t slack) {
-  for (const auto& view : database_.views().listed()) {
+  for (View* view : database_.views().timed()) {
     if (view->next_move(now) == now) TRY(database_.tick_view(*view, Database::Tick::kClock, now));
     if (view->next_expiry() <= now - slack && !database_.views().is_being_seeded_from(view->output()))
       TRY(database_.tick_view(*view, Database::Tick::kRetention, now));

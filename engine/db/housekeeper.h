@@ -42,7 +42,6 @@ class Housekeeper {
   int64_t next_due(int64_t now);
   // Whether a view is seeding, or a job was due by that time.
   bool has_long_work(int64_t time) const;
-  std::span<Relation* const> tables_with_ttl();
   Status expire_rows();
 
   Status tick_views(int64_t now, int64_t slack);
@@ -59,9 +58,6 @@ class Housekeeper {
   bool has_ticked_ = false;
   // After a checkpoint has failed, commits do not try again before the log has this size.
   uint64_t retry_at_log_bytes_ = 0;
-  std::vector<Relation*> tables_with_ttl_;
-  bool has_timed_views_ = false;
-  uint64_t catalog_version_ = 0;  // of those two
 };
 
 }  // namespace freshet

@@ -15,10 +15,8 @@ const Job* Scheduler::find(int64_t id) const {
 }
 
 const Job* Scheduler::find_for_view(std::string_view name) const {
-  for (const auto& [id, job] : jobs_) {
-    if (job.kind == JobKind::kView && same_name(job.name, name)) return &job;
-  }
-  return nullptr;
+  const auto found = view_jobs_.find(fold_name(name));
+  return found == view_jobs_.end() ? nullptr : find(found->second);
 }
 
 std::pair<int64_t, int32_t> Scheduler::first_due() const {
@@ -70,10 +68,13 @@ Status Scheduler::finish(int32_t id, Status outcome) {
 
 void Scheduler::put(Job job) {
   reserve_ids_up_to(job.id);
+  if (job.kind == JobKind::kView) view_jobs_[fold_name(job.name)] = job.id;
   jobs_[job.id] = std::move(job);
 }
 
 void Scheduler::remove(int32_t id) {
+  if (const Job* job = find(id); job != nullptr && job->kind == JobKind::kView)
+    view_jobs_.erase(fold_name(job->name));
   jobs_.erase(id);
   runs_.erase(id);
 }

@@ -86,6 +86,8 @@ class Scheduler {
 
   Database& database_;
   std::map<int32_t, Job> jobs_;
+  // The ids of those of views, by folded name.
+  std::map<std::string, int32_t> view_jobs_;
   int32_t last_id_ = kFirstId - 1;
   std::map<int32_t, Run> runs_;
 };

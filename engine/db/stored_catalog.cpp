@@ -192,9 +192,7 @@ class CatalogLoader {
 
   // Once all are loaded, and their jobs.
   Status link_table_views() {
-    for (const auto& listed : database_.views().listed()) {
-      TableView* view = TableView::of(listed.get());
-      if (view == nullptr) continue;
+    for (TableView* view : database_.views().writers()) {
       const std::shared_ptr<Relation> table = database_.catalog().find(view->output().target);
       if (!table || table->kind != ast::ObjectKind::kTable ||
           database_.scheduler().find_for_view(view->output().name) == nullptr)

@@ -27,7 +27,7 @@ Result<std::vector<View*>> find_queries(const Database& database, const std::opt
 }
 
 bool is_on_topic(const Relation& relation, std::string_view topic) {
-  return relation.stream && relation.stream->is_listed() && relation.stream->topic == topic;
+  return relation.stream->is_listed() && relation.stream->topic == topic;
 }
 
 // Bytes that are not UTF-8 are written in hex.
@@ -166,7 +166,7 @@ Status prepare_stream_drop(Execution& run, const Relation& relation, const ast::
   if (!info.is_listed())
     return fail(ErrorCode::kInvalid, "Cannot drop ", relation.name, ", which serves streams");
   const Catalog& catalog = run.database.catalog();
-  for (const auto& [name, other] : catalog.relations()) {
+  for (const auto& [name, other] : catalog.streams()) {
     if (!statement.cascade && other->has_role(Role::kInsertQuery) &&
         same_name(other->stream->subject, relation.name))
       return fail(ErrorCode::kInvalid, "Cannot drop ", relation.name, ", as query ", other->name,
@@ -193,14 +193,14 @@ void drop_with_helpers(Database& database, Relation& relation, bool deletes_topi
   const auto drop_named = [&](const std::string& helper) {
     if (const auto found = database.catalog().find(helper)) database.drop(*found);
   };
-  for (const auto& [folded, other] : Catalog::Relations(database.catalog().relations())) {
-    if (other->stream && same_name(other->stream->subject, name)) database.drop(*other);
+  for (const auto& [folded, other] : Catalog::Relations(database.catalog().streams())) {
+    if (same_name(other->stream->subject, name)) database.drop(*other);
   }
   drop_named(name);
   drop_named(helper_name(Role::kRecords, name));
   drop_named(helper_name(Role::kInlet, name));
   const auto topic = database.catalog().find(topic_table_name(info->topic));
-  const bool is_used = std::ranges::any_of(database.catalog().relations(), [&](const auto& other) {
+  const bool is_used = std::ranges::any_of(database.catalog().streams(), [&](const auto& other) {
     return is_on_topic(*other.second, info->topic);
   });
   if (!is_used && (deletes_topic || topic->next_row_id == 1)) database.drop(*topic);

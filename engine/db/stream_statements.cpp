@@ -129,12 +129,20 @@ std::string sink_topic(const Catalog& catalog, const Relation& result) {
                                              : result.stream->topic;
 }
 
-bool reads_any(const Database& database, const ViewDefinition& view, const std::set<std::string>& topics) {
+// Whether it reads one of the topics, perhaps through views that have none. `passed` has those that do not.
+bool reads_any(const Database& database, const ViewDefinition& view, const std::set<std::string>& topics,
+               std::set<const View*>& passed) {
   return std::ranges::any_of(view.sources, [&](const auto& source) {
     if (source->stream) return !source->has_role(Role::kInlet) && topics.contains(source->stream->topic);
     const View* other = database.views().of(*source);
-    return other != nullptr && reads_any(database, other->definition(), topics);
+    return other != nullptr && passed.insert(other).second &&
+           reads_any(database, other->definition(), topics, passed);
   });
+}
+
+bool reads_any(const Database& database, const ViewDefinition& view, const std::set<std::string>& topics) {
+  std::set<const View*> passed;
+  return reads_any(database, view, topics, passed);
 }
 
 Status check_no_cycle(const Database& database, const ViewDefinition& own) {
@@ -294,9 +302,9 @@ Status execute_with_emit(Execution& run) {
 }
 
 void complete_streams(Database& database) {
-  const Catalog::Relations relations = database.catalog().relations();
-  for (const auto& [name, relation] : relations) {
-    if (!relation->stream || relation->stream->role >= Role::kTopic) continue;
+  const Catalog::Relations streams = database.catalog().streams();
+  for (const auto& [name, relation] : streams) {
+    if (relation->stream->role >= Role::kTopic) continue;
     const StreamInfo& info = *relation->stream;
     if (!database.catalog().find(topic_table_name(info.topic)))
       database.add(make_topic_table(database.store(), info.topic, info.retention));
@@ -318,7 +326,7 @@ void complete_streams(Database& database) {
 Result<std::vector<std::unique_ptr<View>>> missing_change_views(Execution& run, const Catalog& catalog,
                                                                 std::string_view topic) {
   std::vector<std::unique_ptr<View>> views;
-  for (const auto& [name, table] : catalog.relations()) {
+  for (const auto& [name, table] : catalog.streams()) {
     if (!table->has_role(Role::kTable) || table->stream->topic != topic ||
         catalog.find(helper_name(Role::kRecords, name)) || catalog.find(helper_name(Role::kChanges, name)))
       continue;

@@ -11,10 +11,8 @@ FeedSet::Source* FeedSet::source_of(const Inbox& inbox) const {
 }
 
 bool FeedSet::is_seeding(const View* view) const {
-  return view != nullptr &&
-         (view->progress().seeding || std::ranges::any_of(view->sources(), [&](const auto& source) {
-            return !source->warning.empty() && is_seeding(views_.of(*source));
-          }));
+  return view != nullptr && std::ranges::any_of(views_.with_upstream(*view),
+                                                [](const View* other) { return other->progress().seeding; });
 }
 
 Standing FeedSet::standing_of(const Relation& relation, const View* query) const {

@@ -9,9 +9,8 @@ namespace {
 
 std::vector<const ViewDefinition*> other_table_views(const Database& database, const ViewDefinition& own) {
   std::vector<const ViewDefinition*> others;
-  for (const auto& view : database.views().listed()) {
-    if (view->definition().target && !same_name(view->output().name, own.output->name))
-      others.push_back(&view->definition());
+  for (const TableView* view : database.views().writers()) {
+    if (!same_name(view->output().name, own.output->name)) others.push_back(&view->definition());
   }
   return others;
 }
@@ -247,10 +246,8 @@ Status execute(Execution& run, const ast::ModifyView& statement) {
 }
 
 Status check_table_views(Execution& run, const Relation& changed, const Catalog& trial) {
-  for (const auto& view : run.database.views().listed()) {
-    if (!view->definition().target || !view->definition().reads.contains(fold_name(changed.name)) ||
-        run.database.is_recovering())
-      continue;
+  for (const TableView* view : run.database.views().writers()) {
+    if (!view->definition().reads.contains(fold_name(changed.name)) || run.database.is_recovering()) continue;
     ViewDefinition definition = view->definition();
     BindContext context{trial, run.database.zones(), run.runtime};
     const Status linked =

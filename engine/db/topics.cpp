@@ -200,10 +200,10 @@ void Topics::refresh() {
   last_arrival_ = std::max(last_arrival_, latest_arrival(catalog));
   topics_.clear();
   inserts_.clear();
-  for (const auto& [name, relation] : catalog.relations()) {
+  for (const auto& [name, relation] : catalog.streams()) {
     if (relation->has_role(Role::kTopic)) topics_[relation->stream->topic].records = relation;
-    if (relation->stream) last_arrival_ = std::max(last_arrival_, relation->stream->started);
-    const Job* job = relation->stream ? database_.scheduler().find_for_view(name) : nullptr;
+    last_arrival_ = std::max(last_arrival_, relation->stream->started);
+    const Job* job = database_.scheduler().find_for_view(name);
     if (job == nullptr) continue;
     (is_topic_member(*relation) ? topics_[relation->stream->topic].members : inserts_)
         .push_back({relation, job->id});

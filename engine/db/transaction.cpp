@@ -68,17 +68,15 @@ bool Transaction::is_indexed(const Relation& relation) const {
   return is_writer_ || rows_of(relation).is_same_version(relation.rows);
 }
 
-bool Transaction::feeds(const Relation& source, const Relation& view) const {
-  return std::ranges::any_of(database_.views().over(source), [&](const View* follower) {
-    return &follower->output() == &view || feeds(follower->output(), view);
-  });
-}
-
 const Relation* Transaction::staged_source_of(const Relation& view) const {
-  if (view.kind == ast::ObjectKind::kTable) return nullptr;
-  const auto source =
-      std::ranges::find_if(staged_, [&](const StagedTable& staged) { return feeds(*staged.table, view); });
-  return source == staged_.end() ? nullptr : source->table.get();
+  const View* reader = staged_.empty() ? nullptr : database_.views().of(view);
+  if (reader == nullptr) return nullptr;
+  const std::set<const View*> readers = database_.views().with_upstream(*reader);
+  for (const StagedTable& staged : staged_) {
+    if (std::ranges::any_of(readers, [&](const View* other) { return other->reads(*staged.table); }))
+      return staged.table.get();
+  }
+  return nullptr;
 }
 
 Status Transaction::check_reads_are_current() const {

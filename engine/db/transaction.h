@@ -102,7 +102,6 @@ class Transaction final : public RowSource {
 
   // Null if it reads the last commit.
   const Seen* seen(const Relation& relation) const;
-  bool feeds(const Relation& source, const Relation& view) const;
   void unstage();
 
   Database& database_;

@@ -71,9 +71,8 @@ void Triggers::begin() {
   views_.clear();
   stopped_.clear();
   const std::string name = table_.listed && !is_muted_ ? fold_name(table_.name) : "";
-  for (const auto& listed : database.views().listed()) {
-    const TableView* view = TableView::of(listed.get());
-    if (view == nullptr || view->clauses().schedule || view->clauses().trigger != name) continue;
+  for (const TableView* view : database.views().writers()) {
+    if (view->clauses().schedule || view->clauses().trigger != name) continue;
     if (view->report().status == ViewStatus::kActive) {
       views_.push_back(std::make_unique<Trigger>(session_, *view));
     } else {

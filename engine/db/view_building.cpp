@@ -30,18 +30,25 @@ Status make_sources_current(Execution& run, const ViewDefinition& definition) {
   return {};
 }
 
-// `versions` are new views, or stand in for those of their names. Each list has a view after all that it
-// reads.
+using ChainLengths = std::map<const Relation*, size_t>;
+
+// Of the longest chain of views that ends with this one.
+size_t chain_length(const ViewSet& views, const View& view, ChainLengths& known) {
+  size_t length = 0;
+  for (const auto& source : view.sources()) {
+    if (const View* other = views.of(*source); other != nullptr && !known.contains(source.get()))
+      chain_length(views, *other, known);
+    length = std::max(length, known[source.get()] + 1);
+  }
+  return known[&view.output()] = length;
+}
+
+// `versions` are new views, or stand in for those of their names. Each comes after those that it reads.
 Status check_chains(const Database& database, std::span<const std::unique_ptr<View>> versions) {
-  if (database.is_recovering()) return {};
-  std::map<const Relation*, size_t> lengths;
-  for (const auto views : {std::span(database.views().listed()), versions}) {
-    for (const auto& view : views) {
-      size_t& length = lengths[&view->output()];
-      for (const auto& source : view->sources()) length = std::max(length, lengths[source.get()] + 1);
-      if (length > kLongestViewChain)
-        return past_limit("a chain of views may have", kLongestViewChain, "links");
-    }
+  ChainLengths known;
+  for (const auto& view : versions) {
+    if (!database.is_recovering() && chain_length(database.views(), *view, known) > kLongestViewChain)
+      return past_limit("a chain of views may have", kLongestViewChain, "links");
   }
   return {};
 }

@@ -9,9 +9,34 @@ const View* Replacement::failed_view() const {
 }
 
 View* ViewSet::of(const Relation& relation) const {
-  const auto found =
-      std::ranges::find_if(listed_, [&](const auto& view) { return &view->output() == &relation; });
-  return found == listed_.end() ? nullptr : found->get();
+  const auto found = by_output_.find(&relation);
+  return found == by_output_.end() ? nullptr : found->second;
+}
+
+std::span<View* const> ViewSet::downstream(const Relation& relation) const {
+  if (relation.followers == 0) return {};
+  const auto [found, is_new] = downstream_.try_emplace(&relation);
+  if (!is_new) return found->second;
+  std::set<const Relation*> reached{&relation};
+  for (View* view : all_) {
+    if (std::ranges::none_of(view->sources(),
+                             [&](const auto& source) { return reached.contains(source.get()); }))
+      continue;
+    reached.insert(&view->output());
+    found->second.push_back(view);
+  }
+  return found->second;
+}
+
+std::set<const View*> ViewSet::with_upstream(const View& view) const {
+  std::set<const View*> found;
+  for (std::vector<const View*> waiting{&view}; !waiting.empty();) {
+    const View* next = waiting.back();
+    waiting.pop_back();
+    if (next == nullptr || !found.insert(next).second) continue;
+    for (const auto& source : next->sources()) waiting.push_back(of(*source));
+  }
+  return found;
 }
 
 std::vector<View*> ViewSet::over(const Relation& relation) const {
@@ -33,14 +58,14 @@ bool ViewSet::is_being_seeded_from(const Relation& relation) const {
 }
 
 bool ViewSet::replaces(const Relation& table) const {
-  return std::ranges::any_of(listed_, [&](const auto& view) {
-    const std::optional<TargetClauses>& target = view->definition().target;
-    return target && target->schedule && !target->schedule->appends() &&
-           same_name(view->output().target, table.name);
+  return std::ranges::any_of(writers_, [&](const TableView* view) {
+    const std::optional<RefreshSchedule>& schedule = view->clauses().schedule;
+    return schedule && !schedule->appends() && same_name(view->output().target, table.name);
   });
 }
 
 void ViewSet::count(const View& view, bool joins) {
+  downstream_.clear();
   for (const auto& source : view.sources()) {
     joins ? ++source->followers : --source->followers;
     if (view.definition().continuous) joins ? ++source->rollups : --source->rollups;
@@ -50,14 +75,23 @@ void ViewSet::count(const View& view, bool joins) {
 void ViewSet::add(std::unique_ptr<View> view) {
   count(*view, true);
   all_.insert(all_.begin() + std::ssize(listed_), view.get());
+  by_output_[&view->output()] = view.get();
+  if (TableView* writer = TableView::of(view.get())) writers_.push_back(writer);
+  if (view->definition().retention || view->definition().reads_clock || view->output().stream)
+    timed_.push_back(view.get());
   listed_.push_back(std::move(view));
 }
 
 void ViewSet::remove(const Relation& relation) {
+  // Its views may have been moved over to an altered table.
+  downstream_.clear();
   const View* view = of(relation);
   if (view == nullptr) return;
   count(*view, false);
   std::erase(all_, view);
+  std::erase(writers_, view);
+  std::erase(timed_, view);
+  by_output_.erase(&relation);
   std::erase_if(listed_, [view](const auto& other) { return other.get() == view; });
 }
 
@@ -93,7 +127,7 @@ std::unique_ptr<View> ViewSet::remove_query(const View& view) {
 }
 
 void ViewSet::propagate(Wave& wave) const {
-  for (View* view : all_) {
+  for (View* view : downstream(wave)) {
     if (view->is_reached_by(wave)) view->stop_unless(view->follow(wave));
   }
 }

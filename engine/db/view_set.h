@@ -1,6 +1,6 @@
 #pragma once
 
-#include "view/view.h"
+#include "view/table_view.h"
 
 namespace freshet {
 
@@ -24,6 +24,10 @@ struct Replacement {
 class ViewSet {
  public:
   std::span<const std::unique_ptr<View>> listed() const { return listed_; }
+  // Those of them that write to a table.
+  std::span<TableView* const> writers() const { return writers_; }
+  // Those of them whose rows time alone may change.
+  std::span<View* const> timed() const { return timed_; }
   // Null unless one is being built.
   const Replacement* replacement() const { return replacement_ ? &*replacement_ : nullptr; }
   // Those that keep the queries of subscriptions. They are not in the catalog or stored, and nothing reads
@@ -32,6 +36,14 @@ class ViewSet {
   // Those that are listed, then any others.
   std::span<View* const> all() const { return all_; }
 
+  // Those of all() that read the relation, directly or not. For the writer, until the set changes.
+  std::span<View* const> downstream(const Relation& relation) const;
+  // The same for a wave. It may give more.
+  std::span<View* const> downstream(const Wave& wave) const {
+    return wave.in_place ? downstream(*wave.entries()[0].relation) : all();
+  }
+  // The view, and the listed ones that it reads, directly or not.
+  std::set<const View*> with_upstream(const View& view) const;
   // Null unless the relation is a listed view's output.
   View* of(const Relation& relation) const;
   // The listed views that have it as a source.
@@ -54,12 +66,17 @@ class ViewSet {
   void propagate(Wave& wave) const;
 
  private:
-  static void count(const View& view, bool joins);
+  void count(const View& view, bool joins);
 
   std::vector<std::unique_ptr<View>> listed_;
   std::optional<Replacement> replacement_;
   std::vector<std::unique_ptr<View>> queries_;
   std::vector<View*> all_;
+  std::vector<TableView*> writers_;
+  std::vector<View*> timed_;
+  std::unordered_map<const Relation*, View*> by_output_;
+  // What downstream() has found.
+  mutable std::unordered_map<const Relation*, std::vector<View*>> downstream_;
 };
 
 }  // namespace freshet

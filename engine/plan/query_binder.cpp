@@ -268,7 +268,7 @@ class QueryBinder {
       context_.relations_read.insert(fold_name(relation->name));
     }
     TRY(note_read(context_, *named, *relation, name.span));
-    for (const auto& [folded, writer] : context_.catalog.relations()) {
+    for (const auto& [folded, writer] : context_.catalog.writers()) {
       if (!writer->warning.empty() && same_name(writer->target, relation->name))
         context_.notices.insert(writer->warning);
     }

@@ -273,8 +273,8 @@ bool is_push_query(const Catalog& catalog, const ast::Query& query) {
 
 int64_t latest_arrival(const Catalog& catalog) {
   int64_t latest = 0;
-  for (const auto& [name, relation] : catalog.relations()) {
-    if (relation->stream && relation->kind == ast::ObjectKind::kTable && relation->stream->has_arrivals())
+  for (const auto& [name, relation] : catalog.streams()) {
+    if (relation->kind == ast::ObjectKind::kTable && relation->stream->has_arrivals())
       latest = std::max(latest, relation->rows.newest_time());
   }
   return latest;

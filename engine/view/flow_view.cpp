@@ -163,8 +163,11 @@ bool FlowView::needs_private_commit(const Relation& table, bool only_appends) co
 }
 
 Status FlowView::follow(Wave& wave) {
-  const auto expires = [&](const Wave::Entry& entry) { return entry.expired && reads(*entry.relation); };
-  if (std::ranges::any_of(wave.entries, expires)) return take_expiry(wave);
+  const auto expires = [&](const auto& source) {
+    const Wave::Entry* entry = wave.find(*source);
+    return entry != nullptr && entry->expired;
+  };
+  if (std::ranges::any_of(sources(), expires)) return take_expiry(wave);
   if (!is_running()) return {};
   const Round round = quiet_round();
   // A repair forgets rows that have expired. So it must not start for an upsert that changes nothing, which a
@@ -188,7 +191,7 @@ Status FlowView::run_in(Wave& wave, const Round& round) {
   TRY_ASSIGN(std::optional<Delta> delta, run(followed, target));
   if (!delta) return {};
   if (!wave.in_place) delta->before = output().rows;
-  wave.entries.push_back({&output(), &target, std::move(*delta)});
+  wave.add({&output(), &target, std::move(*delta)});
   return {};
 }
 
@@ -221,7 +224,7 @@ Status FlowView::take_expiry(Wave& wave) {
 
 void FlowView::offer(Wave& wave) {
   if (progress_.unpublished && !progress_.paused && wave.find(output()) == nullptr)
-    wave.entries.push_back({&output(), &*progress_.unpublished, {nullptr, output().rows}});
+    wave.add({&output(), &*progress_.unpublished, {nullptr, output().rows}});
 }
 
 // If the stored rows cannot be read, moving the clock will say so.
@@ -276,10 +279,10 @@ Status FlowView::apply_retention(int64_t now, Wave& wave) {
   TRY_ASSIGN(Expired expired, Expired::of(output().rows, rest, old, now));
   progress_.bounds.floor = floor;
   TRY(run(quiet_round(), rest));
-  wave.entries.push_back({&output(),
-                          &progress_.unpublished.emplace(std::move(rest)),
-                          {nullptr, output().rows},
-                          std::move(expired)});
+  wave.add({&output(),
+            &progress_.unpublished.emplace(std::move(rest)),
+            {nullptr, output().rows},
+            std::move(expired)});
   return {};
 }
 

@@ -197,7 +197,7 @@ Status Rollup::prepare_expiry(const Relation& source, std::span<const TimeRange>
 
 // The usual commit adds rows to buckets that are invalid already.
 bool Rollup::is_unmoved_by(const Wave& wave) const {
-  const Wave::Entry& entry = wave.entries[0];
+  const Wave::Entry& entry = wave.entries()[0];
   if (!wave.in_place || output().followers != 0 || entry.relation != sources()[0].get() ||
       entry.delta.change->removed.rows != 0 || !invalidation_->grid().is_orderly())
     return false;
@@ -209,12 +209,13 @@ Status Rollup::follow(Wave& wave) {
   if (is_unmoved_by(wave)) return {};
   const WaveSource source(wave);
   invalidation_->clear();
-  for (const Wave::Entry& entry : wave.entries) {
-    if (entry.relation == sources()[0].get()) {
-      take(entry);
-    } else if (reads(*entry.relation)) {
-      invalidation_->add_joined_rows(*entry.relation, entry.delta, *entry.rows,
-                                     source.rows_of(*sources()[0]));
+  for (const auto& relation : sources()) {
+    const Wave::Entry* entry = wave.find(*relation);
+    if (entry == nullptr) continue;
+    if (relation == sources()[0]) {
+      take(*entry);
+    } else {
+      invalidation_->add_joined_rows(*relation, entry->delta, *entry->rows, source.rows_of(*sources()[0]));
     }
   }
   invalidate(invalidation_->buckets());
@@ -284,7 +285,7 @@ Status Rollup::resume() {
 void Rollup::offer(Wave& wave) {
   const bool is_news = expired_ || !touched_.empty() || !version_.rows.is_same_version(output().rows);
   if (is_news && wave.find(output()) == nullptr)
-    wave.entries.push_back({&output(), &version_.rows, {nullptr, output().rows}, expired_, this});
+    wave.add({&output(), &version_.rows, {nullptr, output().rows}, expired_, this});
 }
 
 // Its history is of rows that the hypertable no longer has.

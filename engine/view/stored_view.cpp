@@ -141,14 +141,11 @@ Status plan_again(BindContext& context, ViewDefinition& definition) {
   TRY_ASSIGN(ViewDefinition planned, redefine_stored(context, definition));
   if (planned.sources != definition.sources)
     return fail(ErrorCode::kInvalid, "its query now reads other tables");
-  definition.reads = std::move(planned.reads);
-  definition.lacks_summary = planned.lacks_summary;
-  definition.plan = std::move(planned.plan);
-  definition.summary = std::move(planned.summary);
-  definition.retention_delay = planned.retention_delay;
   definition.output->keys = planned.output->keys;
   definition.output->order = planned.output->order;
   definition.output->has_arrival = planned.output->has_arrival;
+  planned.output = definition.output;
+  definition = std::move(planned);
   return {};
 }
 

@@ -28,7 +28,7 @@ uint64_t View::rows_to_seed() const {
 }
 
 bool View::is_reached_by(const Wave& wave) const {
-  return std::ranges::any_of(wave.entries, [&](const Wave::Entry& entry) { return reads(*entry.relation); });
+  return std::ranges::any_of(sources(), [&](const auto& source) { return wave.find(*source) != nullptr; });
 }
 
 std::optional<int64_t> View::frozen_until() const {

@@ -136,6 +136,7 @@ Status adopt_plan(BindContext& context, ViewDefinition& view, Plan plan, ColumnS
   output.time_column = trial->facts().time_column;
   output.has_arrival = trial->facts().has_arrival;
   view.ranks_across_time = trial->facts().ranks_across_time;
+  view.reads_clock = trial->facts().reads_clock;
   if (view.retention && (!output.time_column || output.time_scale().is_integer())) {
     return fail(ErrorCode::kInvalid, "a view with a retention needs a time for each row")
         .with_hint("select a table's designated timestamp, or group by a bucket of time");

@@ -54,6 +54,7 @@ struct ViewDefinition {
   bool lacks_summary = false;
   // As in FlowFacts.
   bool ranks_across_time = false;
+  bool reads_clock = false;
   // Ready for a dataflow. A live view's is a projection of windows over a scan, perhaps filtered.
   Plan plan;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "catalog/relation.h"
 #include "storage/change_feed.h"
 #include "storage/expired.h"
@@ -9,7 +11,8 @@ namespace freshet {
 class Rollup;
 
 // What one commit does to tables and views. It grows as each view in turn takes it, and adds its own output.
-struct Wave {
+class Wave {
+ public:
   struct Entry {
     Relation* relation;
     // As the commit leaves them.
@@ -22,15 +25,23 @@ struct Wave {
     const Rollup* rollup = nullptr;
   };
 
+  std::span<const Entry> entries() const { return entries_; }
+  // Null if the commit leaves the relation as it is.
+  const Entry* find(const Relation& relation) const;
+  void add(Entry entry);
+  void clear();
+
   // If set, the publishing lock is held, and views change what readers see. If not, they work on private
   // versions, and each delta has the earlier version too.
   bool in_place = false;
-  std::vector<Entry> entries;
 
-  const Entry* find(const Relation& relation) const {
-    const auto found = std::ranges::find(entries, &relation, &Entry::relation);
-    return found == entries.end() ? nullptr : &*found;
-  }
+ private:
+  // So many are searched one by one, which spares the usual commit any allocation.
+  static constexpr size_t kUnindexedEntries = 16;
+
+  std::vector<Entry> entries_;
+  // Of the entries after those.
+  std::unordered_map<const Relation*, size_t> places_;
 };
 
 }  // namespace freshet
