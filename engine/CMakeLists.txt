@@ -17,7 +17,7 @@ add_compile_options(${FRESHET_PRIVATE_OPTIONS})
 
 set(lower "")
 foreach(layer IN LISTS layers)
-  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(NOT sources)
     continue()
   endif()

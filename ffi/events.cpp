@@ -1,5 +1,5 @@
 // Ingesting log events.
-#include "db/ingestion.h"
+#include "db/writing/ingestion.h"
 #include "function/scalar_registry.h"
 #include "handles.h"
 

@@ -1,6 +1,6 @@
 // Connecting as somebody, and checking passwords.
 #include "catalog/password.h"
-#include "db/logins.h"
+#include "db/access/logins.h"
 #include "handles.h"
 
 namespace freshet {

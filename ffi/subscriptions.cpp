@@ -2,7 +2,7 @@
 #include <chrono>
 #include <condition_variable>
 
-#include "db/subscription.h"
+#include "db/views/subscription.h"
 #include "result_handle.h"
 
 struct freshet_subscription {  // NOLINT(readability-identifier-naming)

@@ -1,6 +1,6 @@
 // Appending rows, and importing text.
-#include "db/appender.h"
-#include "db/copy.h"
+#include "db/writing/appender.h"
+#include "db/writing/copy.h"
 #include "handles.h"
 #include "time/calendar.h"
 

@@ -1,6 +1,6 @@
 // The input's first line is a pipe query, and the others are log events. No event may be refused, and a view
 // of the query must not change what it gives.
-#include "db/ingestion.h"
+#include "db/writing/ingestion.h"
 #include "stored_database.h"
 
 namespace freshet {

@@ -3,11 +3,10 @@
 #include <mutex>
 
 #include "db/housekeeper.h"
-#include "db/query_log.h"
 #include "db/scheduler.h"
-#include "db/subscription_feeds.h"
-#include "db/topics.h"
-#include "db/view_set.h"
+#include "db/streams/topics.h"
+#include "db/system/query_log.h"
+#include "db/views/subscription_feeds.h"
 #include "db/writer_seat.h"
 #include "function/zone_cache.h"
 #include "host/host.h"
@@ -15,6 +14,7 @@
 #include "storage/scratch_files.h"
 #include "view/live_definition.h"
 #include "view/rollup.h"
+#include "view/view_set.h"
 
 namespace freshet {
 

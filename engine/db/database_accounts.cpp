@@ -1,6 +1,6 @@
 // The part of Database that keeps accounts, and their grants in step with the relations.
 #include "db/database.h"
-#include "db/stored_account.h"
+#include "db/stored/stored_account.h"
 #include "storage/directory.h"
 
 namespace freshet {

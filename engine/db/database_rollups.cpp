@@ -1,6 +1,6 @@
 // The commits of Database that continuous aggregates and their jobs make.
 #include "db/database.h"
-#include "db/row_ttl.h"
+#include "db/tables/row_ttl.h"
 #include "record_generated.h"
 #include "view/table_view.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "db/returned_rows.h"
 #include "db/session.h"
-#include "db/table_writer.h"
+#include "db/writing/returned_rows.h"
+#include "db/writing/table_writer.h"
 #include "format/row_reader.h"
 
 namespace freshet {

@@ -1,8 +1,8 @@
 #include "db/housekeeper.h"
 
 #include "db/database.h"
-#include "db/expiry.h"
-#include "db/row_ttl.h"
+#include "db/tables/expiry.h"
+#include "db/tables/row_ttl.h"
 #include "storage/directory.h"
 #include "view/live_definition.h"
 

@@ -1,12 +1,12 @@
 #include "db/recovery.h"
 
 #include "db/statement.h"
-#include "db/stored_account.h"
-#include "db/stored_catalog.h"
-#include "db/stored_job.h"
+#include "db/stored/stored_account.h"
+#include "db/stored/stored_catalog.h"
 #include "sql/parser.h"
 #include "storage/directory.h"
 #include "storage/struct_lists.h"
+#include "view/stored_job.h"
 
 namespace freshet {
 namespace {

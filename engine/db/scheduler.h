@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "db/job.h"
 #include "exec/pipeline.h"
+#include "view/job.h"
 
 namespace freshet {
 

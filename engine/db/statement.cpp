@@ -1,11 +1,11 @@
 #include "db/statement.h"
 
-#include "db/authorization.h"
-#include "db/procedure.h"
-#include "db/stream_statements.h"
-#include "plan/key_lookup.h"
-#include "plan/optimizer.h"
-#include "plan/query_binder.h"
+#include "db/access/authorization.h"
+#include "db/statements/procedure.h"
+#include "db/streams/stream_statements.h"
+#include "plan/optimizer/key_lookup.h"
+#include "plan/optimizer/optimizer.h"
+#include "plan/queries/query_binder.h"
 
 namespace freshet {
 namespace {

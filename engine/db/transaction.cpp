@@ -1,7 +1,7 @@
 #include "db/transaction.h"
 
 #include "column/dictionary.h"
-#include "db/table_keys.h"
+#include "db/writing/table_keys.h"
 
 namespace freshet {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <numeric>
 
-#include "plan/maintainable.h"
 #include "plan/rewriting.h"
 #include "plan/time_order.h"
 #include "plan/uniqueness.h"
+#include "plan/views/maintainable.h"
 
 namespace freshet {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "exec/dataflow.h"
 #include "exec/flow_nodes.h"
-#include "plan/threshold.h"
+#include "plan/views/threshold.h"
 
 namespace freshet {
 

@@ -3,10 +3,10 @@
 #include "exec/flow_planner.h"
 #include "exec/window_order.h"
 #include "function/carry.h"
-#include "plan/maintainable.h"
+#include "plan/optimizer/ties.h"
 #include "plan/rewriting.h"
-#include "plan/ties.h"
 #include "plan/uniqueness.h"
+#include "plan/views/maintainable.h"
 
 namespace freshet {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/rollup_plan.h"
+#include "plan/views/rollup_plan.h"
 
 namespace freshet {
 

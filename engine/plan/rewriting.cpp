@@ -3,8 +3,8 @@
 #include "column/compare.h"
 #include "function/cast.h"
 #include "function/zone_cache.h"
+#include "plan/expressions/typing.h"
 #include "plan/time_order.h"
-#include "plan/typing.h"
 
 namespace freshet {
 namespace {

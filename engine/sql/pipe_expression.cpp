@@ -1,5 +1,5 @@
 // The expressions of `where` and `eval`, and the aggregates of `stats`. What the operators and functions mean
-// for each type is in plan/macros_pipe.cpp.
+// for each type is in plan/expressions/macros_pipe.cpp.
 #include <algorithm>
 #include <array>
 #include <charconv>

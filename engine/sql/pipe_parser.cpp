@@ -106,7 +106,7 @@ class Parser {
     in_.reject(word.span, concat("unknown command ", excerpt(word.text)), hint);
   }
 
-  // With all the fields of the step before, changed as the options say: see plan/pipe_fields.h.
+  // With all the fields of the step before, changed as the options say: see plan/expressions/pipe_fields.h.
   ast::Query& add_step(std::vector<Expr> options = {}) {
     return add_items(
         {{{.kind = ExprKind::kStar, .span = in_.since(begin_), .arguments = std::move(options)}}});

@@ -1,7 +1,7 @@
 // What a task sends, and to which partition.
 #pragma once
 
-#include "db/record_stamps.h"
+#include "db/streams/record_stamps.h"
 
 namespace freshet {
 

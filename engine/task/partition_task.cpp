@@ -1,6 +1,6 @@
 #include "task/partition_task.h"
 
-#include "db/table_writer.h"
+#include "db/writing/table_writer.h"
 #include "storage/directory.h"
 #include "task/watermarks.h"
 

@@ -1,8 +1,8 @@
 #include "task/showcase.h"
 
-#include "db/authorization.h"
-#include "db/definitions.h"
-#include "db/table_writer.h"
+#include "db/access/authorization.h"
+#include "db/tables/table_definition.h"
+#include "db/writing/table_writer.h"
 #include "exec/row_filter.h"
 #include "task/reshaper.h"
 

@@ -1,7 +1,7 @@
 #include "task/topology.h"
 
 #include "db/statement.h"
-#include "db/stream_options.h"
+#include "db/streams/stream_options.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
 #include "view/table_view.h"

@@ -1,8 +1,8 @@
 #include "view/live_definition.h"
 
-#include "plan/optimizer.h"
-#include "plan/query_binder.h"
-#include "plan/window_binder.h"
+#include "plan/expressions/window_binder.h"
+#include "plan/optimizer/optimizer.h"
+#include "plan/queries/query_binder.h"
 #include "time/format.h"
 #include "time/parse.h"
 #include "view/live_rules.h"

@@ -1,7 +1,7 @@
 #include "view/live_rules.h"
 
-#include "plan/accessor_binder.h"
-#include "plan/window_binder.h"
+#include "plan/expressions/accessor_binder.h"
+#include "plan/expressions/window_binder.h"
 
 namespace freshet {
 namespace {

@@ -1,6 +1,6 @@
 #include "view/rollup_definition.h"
 
-#include "plan/rollup_plan.h"
+#include "plan/views/rollup_plan.h"
 #include "time/arithmetic.h"
 #include "time/format.h"
 

@@ -1,10 +1,10 @@
 #include "view/stream_definition.h"
 
-#include "plan/maintainable.h"
-#include "plan/optimizer.h"
-#include "plan/query_binder.h"
+#include "plan/optimizer/optimizer.h"
+#include "plan/queries/query_binder.h"
 #include "plan/rewriting.h"
-#include "plan/stream_binder.h"
+#include "plan/views/maintainable.h"
+#include "plan/views/stream_binder.h"
 #include "storage/key_index.h"
 
 namespace freshet {

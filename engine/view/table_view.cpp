@@ -1,7 +1,7 @@
 #include "view/table_view.h"
 
-#include "plan/maintainable.h"
-#include "plan/query_binder.h"
+#include "plan/queries/query_binder.h"
+#include "plan/views/maintainable.h"
 
 namespace freshet {
 

@@ -1,7 +1,7 @@
 // A maintained view's life, whatever its kind: seeding, following its sources, pausing and failing.
 #pragma once
 
-#include "plan/acceleration.h"
+#include "plan/views/acceleration.h"
 #include "view/view_definition.h"
 #include "view/wave.h"
 

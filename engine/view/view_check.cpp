@@ -1,6 +1,6 @@
 #include "view/view_check.h"
 
-#include "plan/optimizer.h"
+#include "plan/optimizer/optimizer.h"
 #include "plan/rewriting.h"
 #include "view/stream_definition.h"
 #include "view/table_view.h"

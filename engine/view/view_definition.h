@@ -2,8 +2,8 @@
 #pragma once
 
 #include "exec/dataflow.h"
-#include "plan/summary.h"
-#include "plan/typing.h"
+#include "plan/expressions/typing.h"
+#include "plan/views/summary.h"
 #include "view/refresh_schedule.h"
 
 namespace freshet {
