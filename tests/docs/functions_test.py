@@ -13,9 +13,9 @@ from manual import ROOT, Page
 from serving import PATIENCE_SECONDS, ServerCase
 
 TABLE = re.compile(r"std::to_array<(?:Overload|Alias|Entry|NamedMacro)>\(\{(.*?)\n\}\);", re.DOTALL)
-PIPE_SOURCE = ROOT / "engine/plan/macros_pipe.cpp"
-SOURCES = [*ROOT.glob("engine/function/*.cpp"), *ROOT.glob("engine/plan/macros_*.cpp"),
-           ROOT / "engine/plan/postgres_calls.cpp"]
+PIPE_SOURCE = ROOT / "engine/plan/expressions/macros_pipe.cpp"
+SOURCES = [*ROOT.glob("engine/function/*.cpp"), *ROOT.glob("engine/plan/expressions/macros_*.cpp"),
+           ROOT / "engine/plan/expressions/postgres_calls.cpp"]
 # Other functions and syntax are written in terms of these. They are not for users, and may change.
 INTERNAL = {
     "bin_time", "clickhouse_format", "clickhouse_text", "date_digits", "dynamic_add", "dynamic_compare",
