@@ -72,16 +72,12 @@ class BusyDatabase {
     require_same("the view", other_.query(of_view), other_.query(of_table));
   }
 
-  void print(bool has_target = true) const {
+  void print() const {
     const Latency latency(commits_);
     print_figure("Time taken", job_seconds_, "s");
     print_figure("Commit, p50", latency.p50 / 1e3, "ms");
     print_figure("Commit, p99", latency.p99 / 1e3, "ms");
-    if (has_target) {
-      print_target("Slowest commit", latency.slowest / 1e3, under(10), "ms");
-    } else {
-      print_figure("Slowest commit", latency.slowest / 1e3, "ms");
-    }
+    print_target("Slowest commit", latency.slowest / 1e3, under(10), "ms");
   }
 
   Database& other() { return other_; }
@@ -120,7 +116,7 @@ void stall_by_nothing(const Sizes& sizes) {
   database.write_during(
       [&](Database&) { std::this_thread::sleep_for(kCommitInterval * 5 * sizes.batches_per_run); });
   database.check(kViewedVolume, kTradedVolume);
-  database.print(false);
+  database.print();
 }
 
 void stall_by_checkpoint(const Sizes& sizes) {
