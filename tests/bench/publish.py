@@ -119,7 +119,8 @@ def plot(figures, title_of, page, name):
     labels = [title_of(figure) + (f" [{figure.case}]" if figure.case else "") for figure in figures]
     axes.set_yticks(range(len(figures)), labels)
     powers = range(math.floor(min(0, *lengths)) - 1, math.ceil(max(0, *lengths)) + 2)
-    axes.set_xticks(powers, ["target" if n == 0 else f"{2 ** abs(n)}×" for n in powers])
+    ticks = [power for power in powers if power % (1 + len(powers) // 12) == 0]
+    axes.set_xticks(ticks, ["target" if power == 0 else f"{2 ** abs(power)}×" for power in ticks])
     axes.set(xlabel="← worse than the target, better →",
              xlim=(powers[0], powers[-1]), ylim=(len(figures), -1))
     axes.tick_params(axis="y", length=0)
