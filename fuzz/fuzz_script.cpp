@@ -112,11 +112,7 @@ void require_parses(const Connection& connection, const std::string& sql) {
   freshet_error* error = nullptr;
   freshet_prepare(connection.get(), sql.data(), sql.size(), &statement, nullptr, &error);
   freshet_statement_close(statement);
-  if (error == nullptr) return;
-  // A plain view's query is printed in parentheses, which are one level more than it may have had.
-  const std::string message = freshet_error_message(error);
-  require(message.find("nested") != std::string::npos, message + " in " + sql);
-  freshet_error_free(error);
+  if (error != nullptr) require(false, freshet_error_message(error) + (" in " + sql));
 }
 
 // A view may have outlived what it reads, so only tables are made again.

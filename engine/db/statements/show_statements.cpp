@@ -4,6 +4,7 @@
 #include "db/streams/stream_statements.h"
 #include "db/tables/table_definition.h"
 #include "plan/queries/query_binder.h"
+#include "sql/parser.h"
 
 namespace freshet {
 namespace {
@@ -26,6 +27,13 @@ Result<std::shared_ptr<Relation>> described(Execution& run, const ast::Describe&
   return view;
 }
 
+// Neither a pipe query nor one at the limit of nesting can stand in parentheses.
+std::string view_sql(std::string_view heading, std::string_view query) {
+  std::string enclosed = concat(heading, " AS (\n", query, "\n);");
+  if (parse_statement(enclosed)) return enclosed;
+  return concat(heading, " AS\n", query, "\n;");
+}
+
 }  // namespace
 
 Status execute(Execution& run, const ast::ShowCreate& statement) {
@@ -33,13 +41,12 @@ Status execute(Execution& run, const ast::ShowCreate& statement) {
   TRY(authorize(run, statement));
   TRY_ASSIGN(const auto relation, run.database.catalog().get(statement.name, statement.kind));
   const View* view = run.database.views().of(*relation);
-  const bool is_pipe = relation->query && relation->query->is_pipe;
   const std::string sql =
       relation->stream && !relation->stream->sql.empty() ? relation->stream->sql + ';'
       : relation->kind == ast::ObjectKind::kTable
           ? table_sql(*relation)
-          : concat(view != nullptr ? view->definition().heading() : view_heading(*relation),
-                   is_pipe ? " AS\n" : " AS (\n", relation->query_sql, is_pipe ? "\n;" : "\n);");
+          : view_sql(view != nullptr ? view->definition().heading() : view_heading(*relation),
+                     relation->query_sql);
   run.give({{"ddl", TypeId::kText}}, {{Value::text(sql)}});
   return {};
 }
