@@ -82,6 +82,10 @@ bool accept_array_comparison(TokenStream& in, ast::Expr& node, std::string_view 
 void column_or_call(TokenStream& in, ast::Expr& out);
 bool accept_star(TokenStream& in, ast::Expr& out);
 void argument(TokenStream& in, ast::Expr& out);
+// Whether an argument could also stand outside a call.
+inline bool is_value(const ast::Expr& argument) {
+  return argument.kind != ast::ExprKind::kStar && argument.kind != ast::ExprKind::kNamedArgument;
+}
 
 // ---- parse_window.cpp ----
 
@@ -204,6 +208,8 @@ void accept_owner(TokenStream& in, std::optional<ast::Name>& out);
 std::vector<ast::Option> options(TokenStream& in);
 // The same without the parentheses.
 std::vector<ast::Option> option_list(TokenStream& in);
+// Only the switch `known` has an effect.
+void clickhouse_settings(TokenStream& in, std::string_view known, bool& is_on);
 ast::Set set(TokenStream& in);
 ast::Set reset(TokenStream& in);
 ast::ShowSetting show_setting(TokenStream& in);

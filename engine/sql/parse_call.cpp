@@ -87,9 +87,10 @@ void start_of_interval(TokenStream& in, Expr& call) {
   if (call.arguments.size() < 2 || call.arguments[1].arguments.size() != 1) return;
   Expr& width = call.arguments[1];
   const Expr& count = width.arguments[0];
-  if (width.kind == ExprKind::kCast && width.type() != nullptr && count.kind == ExprKind::kString) {
+  if (width.kind == ExprKind::kCast && width.type() != nullptr && width.type()->name == "interval" &&
+      count.kind == ExprKind::kString) {
     width = string_leaf(count.text, width.span);
-  } else if (width.text.starts_with(kMaker) && count.kind == ExprKind::kInteger) {
+  } else if (width.text.starts_with(kMaker) && width.call() == nullptr && count.kind == ExprKind::kInteger) {
     width = string_leaf(concat(count.integer, ' ', width.text.substr(kMaker.size())), width.span);
   }
 }
@@ -109,7 +110,7 @@ bool accept_unit_argument(TokenStream& in, Expr& call) {
 
 // Parses what lies between the parentheses, if the function has a syntax of its own.
 bool accept_special_form(TokenStream& in, Expr& call) {
-  if (call.text == "extract" && in.peek().text != ",") {
+  if (call.text == "extract" && starts_phrase(in.peek(), "FROM")) {
     extract(in, call);
   } else if (call.text == "substring") {
     substring(in, call);
@@ -168,8 +169,10 @@ void over(TokenStream& in, ast::WindowSpec& out) {
 // Only what follows tells it from a FROM clause.
 void counting_end(TokenStream& in, ast::CallClauses& clauses) {
   if (!in.at("FROM FIRST") && !in.at("FROM LAST")) return;
-  const bool has_option = starts_phrase(in.peek(3), "NULLS");
-  if (!has_option && !starts_phrase(in.peek(2), "OVER")) return;
+  const Token next = in.peek(2);
+  const bool has_option =
+      (starts_phrase(next, "IGNORE") || starts_phrase(next, "RESPECT")) && starts_phrase(in.peek(3), "NULLS");
+  if (!has_option && !starts_phrase(next, "OVER")) return;
   clauses.from_last = in.accept("FROM LAST");
   if (!clauses.from_last) in.accept("FROM FIRST");
 }

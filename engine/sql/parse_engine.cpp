@@ -13,23 +13,8 @@ void engine_expression(TokenStream& in, std::optional<ast::Expr>& out, uint32_t 
   }
 }
 
-// engine_settings := SETTINGS (name '=' expression), ...
-void engine_settings(TokenStream& in, ast::Engine& engine) {
-  do {
-    const ast::Name setting = name(in, "a setting's name");
-    in.expect("=");
-    ast::Expr value;
-    expression(in, value);
-    if (same_name(setting.text, "allow_dimensions_outside_sorting_key")) {
-      engine.allows_dimensions = value.integer != 0;
-    } else {
-      in.note(concat("the setting ", excerpt(setting.text), " has no effect"));
-    }
-  } while (in.accept(","));
-}
-
 // engine_part := (ORDER BY | PARTITION BY | PRIMARY KEY | SAMPLE BY) ('(' ')' | expression) | TTL row_ttl
-//              | engine_settings | COMMENT string
+//              | SETTINGS clickhouse_settings | COMMENT string
 bool accept_engine_part(TokenStream& in, ast::Engine& engine) {
   const uint32_t begin = in.position();
   if (in.accept_clause("ORDER BY")) {
@@ -46,7 +31,7 @@ bool accept_engine_part(TokenStream& in, ast::Engine& engine) {
     in.reject_repeat(engine.ttl.has_value(), begin);
     row_ttl(in, engine.ttl.emplace());
   } else if (in.accept("SETTINGS")) {
-    engine_settings(in, engine);
+    clickhouse_settings(in, "allow_dimensions_outside_sorting_key", engine.allows_dimensions);
   } else if (in.accept("COMMENT")) {
     in.reject_repeat(engine.comment.has_value(), begin);
     engine.comment = string(in, "a comment");

@@ -260,10 +260,12 @@ void case_expression(TokenStream& in, Expr& out) {
   in.expect("END");
 }
 
-ast::TypeName moved_to(ast::TypeName type, Span span) {
+// Makes a type that was parsed from a string part of the statement, whose limit of nesting it shares.
+ast::TypeName moved_to(TokenStream& in, ast::TypeName type, Span span) {
+  const TokenStream::Level level(in);
   type.span = type.field.span = span;
   if (type.zone) type.zone->span = span;
-  for (ast::TypeName& child : type.children) child = moved_to(std::move(child), span);
+  for (ast::TypeName& child : type.children) child = moved_to(in, std::move(child), span);
   return type;
 }
 
@@ -275,7 +277,8 @@ void cast(TokenStream& in, Expr& out, ExprKind kind) {
     const ast::Name written = string(in, "a type");
     Result<ast::TypeName> type = parse_type(written.text);
     if (!type) in.reject(written.span, type.error().message());
-    if (type) out.detail = std::make_shared<const ast::TypeName>(moved_to(std::move(*type), written.span));
+    if (type)
+      out.detail = std::make_shared<const ast::TypeName>(moved_to(in, std::move(*type), written.span));
   } else {
     in.expect("AS");
     cast_target(in, out);

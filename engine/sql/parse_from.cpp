@@ -58,9 +58,12 @@ void designation(TokenStream& in, TableRef& out) {
   if (in.expects_table_options() &&
       (next.kind == TokenKind::kEnd || std::ranges::any_of(kTableOptions, is_next)))
     return;
+  const uint32_t begin = in.position();
   in.expect("TIMESTAMP (");
-  out.timestamp = name(in, "a column name");
+  ast::Name column = name(in, "a column name");
   in.expect(")");
+  in.reject_repeat(out.timestamp.has_value(), begin);
+  out.timestamp = std::move(column);
 }
 
 // After anything but a name, the word is an alias.
@@ -87,7 +90,7 @@ void table(TokenStream& in, TableRef& out) {
     table_or_function(in, out);
   }
   designation(in, out);
-  out.final = accept_final(in, out);
+  out.final = out.final || accept_final(in, out);
   if (!out.alias) {
     out.alias = alias(in);
     if (out.alias && in.at("(")) out.column_aliases = column_names(in);
@@ -98,9 +101,10 @@ void table(TokenStream& in, TableRef& out) {
 }
 
 // join_type := [GLOBAL] [ANY] [INNER | CROSS | (LEFT | RIGHT | FULL) [OUTER] | ASOF [LEFT] | LT] [ANY] JOIN
-std::optional<JoinKind> accept_join_type(TokenStream& in, bool& any) {
+std::optional<JoinKind> accept_join_type(TokenStream& in, bool& any, bool& says_left) {
   const bool is_global = in.accept("GLOBAL");
   any = in.accept("ANY");
+  says_left = in.at("ASOF LEFT");
   if (in.accept("JOIN")) return JoinKind::kInner;
   for (const std::string_view phrase : {"ANTI JOIN", "SEMI JOIN", "SPLICE JOIN", "LEFT ARRAY JOIN"})
     in.refuse(phrase);
@@ -168,9 +172,9 @@ void joins(TokenStream& in, TableRef& out, uint32_t begin, bool widened) {
       continue;
     }
     const bool natural = in.accept("NATURAL");
-    const bool says_left = in.at("ASOF LEFT");
+    bool says_left = false;
     bool any = false;
-    const auto kind = accept_join_type(in, any);
+    const auto kind = accept_join_type(in, any, says_left);
     if (any) in.select_dialect(ast::Dialect::kClickHouse);
     if (!kind) {
       if (natural) in.expected("JOIN");

@@ -1,4 +1,6 @@
 // GROUP BY, whose ROLLUP, CUBE and GROUPING SETS are written out as sets of keys.
+#include <algorithm>
+
 #include "sql/grammar.h"
 
 namespace freshet::grammar {
@@ -35,7 +37,8 @@ KeySet key_set(TokenStream& in, std::vector<ast::Expr>& keys) {
   const bool parenthesised = in.at("(");
   std::vector<ast::Expr> members(1);
   expression(in, members[0]);
-  if (parenthesised && members[0].kind == ast::ExprKind::kCall && members[0].text == "row")
+  if (parenthesised && members[0].kind == ast::ExprKind::kCall && members[0].text == "row" &&
+      members[0].call() == nullptr && std::ranges::all_of(members[0].arguments, is_value))
     members = std::exchange(members[0].arguments, {});
   KeySet set;
   for (ast::Expr& member : members) {

@@ -233,7 +233,9 @@ bool accept_typed_literal(TokenStream& in, Expr& out) {
     in.take();
     out.kind = ExprKind::kCall;
     expression(in, out.arguments.emplace_back());
-    out.text = concat("tointerval", accept_interval_unit(in));
+    const std::string_view unit = accept_interval_unit(in);
+    if (unit.empty()) in.expected("a unit of time");
+    out.text = concat("tointerval", unit);
     return true;
   }
   if (at_interval(in)) {

@@ -15,13 +15,15 @@ constexpr auto kReserved = std::to_array<std::string_view>(
 
 // What may follow a select item or a table, and so is an alias only after AS.
 constexpr auto kClauseStarts = std::to_array<std::string_view>(
-    {"ASOF JOIN",    "ASOF LEFT",    "CROSS",        "FETCH",     "FULL",        "INNER",
-     "INTO",         "LATEST ON",    "LEFT",         "LT JOIN",   "NATURAL",     "OFFSET",
-     "OUTER",        "OWNED BY",     "PARTITION BY", "RETURNING", "RIGHT",       "SAMPLE BY",
-     "SET",          "TIMESTAMP (",  "TOLERANCE",    "WINDOW",    "ANTI JOIN",   "SEMI JOIN",
-     "SPLICE JOIN",  "EMIT CHANGES", "EMIT FINAL",   "WITHIN",    "QUALIFY",     "PREWHERE",
-     "ARRAY JOIN",   "ANY LEFT",     "ANY INNER",    "ANY JOIN",  "GLOBAL JOIN", "GLOBAL LEFT",
-     "GLOBAL INNER", "GLOBAL ANY"});
+    {"ASOF JOIN",    "ASOF LEFT", "CROSS",      "FETCH",       "FULL",         "INNER",       "INTO",
+     "LATEST ON",    "LEFT",      "LT JOIN",    "NATURAL",     "OFFSET",       "OUTER",       "OWNED BY",
+     "PARTITION BY", "RETURNING", "RIGHT",      "SAMPLE BY",   "SET",          "TIMESTAMP (", "TOLERANCE",
+     "WINDOW",       "ANTI JOIN", "SEMI JOIN",  "SPLICE JOIN", "EMIT CHANGES", "EMIT FINAL",  "WITHIN",
+     "QUALIFY",      "PREWHERE",  "ARRAY JOIN", "ASOF ANY",    "LT ANY"});
+
+// After ANY or GLOBAL, which are then no alias either.
+constexpr auto kJoinStarts =
+    std::to_array<std::string_view>({"JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "ASOF", "LT", "ANY"});
 
 constexpr auto kLongTypeNames =
     std::to_array<std::string_view>({"DOUBLE PRECISION", "CHARACTER VARYING", "CHAR VARYING"});
@@ -154,7 +156,9 @@ std::optional<ast::Name> alias(TokenStream& in) {
   const auto at_clause = [&](std::string_view phrase) {
     return starts_phrase(in.token(), phrase) && in.at(phrase);
   };
+  const auto is_next = [&](std::string_view word) { return starts_phrase(in.peek(), word); };
   if (!is_name(in.token()) || std::ranges::any_of(kClauseStarts, at_clause) ||
+      ((at_clause("ANY") || at_clause("GLOBAL")) && std::ranges::any_of(kJoinStarts, is_next)) ||
       (at_clause("SETTINGS") && at_query_settings(in)))
     return std::nullopt;
   ast::Name result = take_name(in);

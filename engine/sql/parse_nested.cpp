@@ -1,4 +1,6 @@
 // Literals of arrays and structs, and access to their parts. Each becomes a call.
+#include <algorithm>
+
 #include "sql/grammar.h"
 
 namespace freshet::grammar {
@@ -93,13 +95,16 @@ bool accept_array_comparison(TokenStream& in, Expr& node, std::string_view symbo
   expression(in, node.arguments.emplace_back());
   in.expect(")");
   Expr& array = node.arguments.back();
-  const bool is_literal = array.kind == ExprKind::kCall && array.text == "array" && !array.arguments.empty();
+  const bool is_literal = array.kind == ExprKind::kCall && array.text == "array" &&
+                          !array.arguments.empty() && array.call() == nullptr &&
+                          std::ranges::all_of(array.arguments, is_value);
   if (is_literal && symbol == (all ? "<>" : "=")) {
     // As a list of candidates, each literal takes the operand's type.
     std::vector<Expr> candidates = std::move(array.arguments);
     node.arguments.pop_back();
     std::ranges::move(candidates, std::back_inserter(node.arguments));
     node.kind = ExprKind::kInList;
+    node.text.clear();
     node.span = in.since(node.span.begin);
     if (all) wrap(in, node, ExprKind::kCall, "not");
   } else {

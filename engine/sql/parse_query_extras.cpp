@@ -60,21 +60,11 @@ bool accept_limit_by(TokenStream& in, ast::Query& out) {
 
 bool at_query_settings(TokenStream& in) { return in.at("SETTINGS") && in.peek(2).text == "="; }
 
-// query_settings := SETTINGS (name '=' expression), ...
+// query_settings := SETTINGS clickhouse_settings
 void query_settings(TokenStream& in, ast::Query& out) {
   in.expect("SETTINGS");
   in.select_dialect(ast::Dialect::kClickHouse);
-  do {
-    const ast::Name setting = name(in, "a setting's name");
-    in.expect("=");
-    ast::Expr value;
-    expression(in, value);
-    if (same_name(setting.text, "join_use_nulls")) {
-      out.joins_use_nulls = value.integer != 0;
-    } else {
-      in.note(concat("the setting ", excerpt(setting.text), " has no effect"));
-    }
-  } while (in.accept(","));
+  clickhouse_settings(in, "join_use_nulls", out.joins_use_nulls);
 }
 
 // array_join := ARRAY JOIN expression AS name

@@ -26,13 +26,15 @@ void row_assignment(TokenStream& in, std::vector<ast::Assignment>& out) {
   in.expect("=");
   const uint32_t begin = in.position();
   std::vector<ast::Expr> values;
-  const bool is_query = !in.accept("ROW") && at_query(in);
+  const bool is_row = in.accept("ROW");
+  in.expect("(");
+  const bool is_query = !is_row && at_query(in);
   if (is_query) {
-    ast::Expr subquery{.kind = ast::ExprKind::kSubquery, .detail = parenthesised_query(in)};
+    ast::Expr subquery{.kind = ast::ExprKind::kSubquery, .detail = ast::QueryPtr(query(in))};
+    in.expect(")");
     subquery.span = in.since(begin);
     values.assign(columns.size(), subquery);
   } else {
-    in.expect("(");
     do {
       expression_or_default(in, values.emplace_back());
     } while (in.accept(","));

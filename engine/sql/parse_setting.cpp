@@ -50,6 +50,28 @@ std::vector<ast::Option> options(TokenStream& in) {
   return result;
 }
 
+// clickhouse_settings := (name '=' expression), ...
+void clickhouse_settings(TokenStream& in, std::string_view known, bool& is_on) {
+  do {
+    const ast::Name setting = name(in, "a setting's name");
+    in.expect("=");
+    ast::Expr value;
+    expression(in, value);
+    const auto says = [&](std::string_view digit, std::string_view word) {
+      return value.kind == ast::ExprKind::kString && (value.text == digit || same_name(value.text, word));
+    };
+    if (!same_name(setting.text, known)) {
+      in.note(concat("the setting ", excerpt(setting.text), " has no effect"));
+    } else if (value.kind == ast::ExprKind::kInteger || value.kind == ast::ExprKind::kBoolean) {
+      is_on = value.integer != 0;
+    } else {
+      is_on = says("1", "true");
+      if (!is_on && !says("0", "false"))
+        in.reject(value.span, concat(known, " must be 0 or 1"), ErrorCode::kInvalid);
+    }
+  } while (in.accept(","));
+}
+
 // set := SET [SESSION | LOCAL] (TIME ZONE | NAMES | (dotted_name | string) ('=' | TO))
 //        (DEFAULT | setting_value, ...)
 ast::Set set(TokenStream& in) {

@@ -364,9 +364,11 @@ ast::CreateIndex create_index(TokenStream& in, bool unique) {
   order_items(in, index.items);
   in.expect(")");
   if (in.accept("INCLUDE")) column_names(in);
+  const std::optional<ast::Dialect> dialect = in.dialect();
   if (in.accept("WITH")) options(in);
   if (unique) in.refuse("WHERE");
   if (ast::Expr condition; in.accept("WHERE")) expression(in, condition);
+  in.restore_dialect(dialect);
   for (const ast::OrderItem& item : index.items) {
     if (unique && item.expression.kind != ast::ExprKind::kColumn)
       in.reject(item.span, "a unique index on an expression is not supported", ErrorCode::kUnsupported);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 
 #include <fast_float/fast_float.h>
 
@@ -63,7 +64,7 @@ std::optional<AggregateCall> find_aggregate(std::string_view word) {
   return AggregateCall{concat("perc", percent), "approx_quantile", true, percent};
 }
 
-Expr number_node(const ast::Name& digits) {
+Expr number_node(Scanner& in, const ast::Name& digits) {
   const char* begin = digits.text.data();
   const char* end = begin + digits.text.size();
   Expr node = integer_node(0, digits.span);
@@ -71,7 +72,8 @@ Expr number_node(const ast::Name& digits) {
       whole.ptr == end && whole.ec == std::errc())
     return node;
   node = {.kind = ExprKind::kReal, .span = digits.span, .text = digits.text};
-  fast_float::from_chars(begin, end, node.real);
+  if (fast_float::from_chars(begin, end, node.real).ptr != end || std::isinf(node.real))
+    in.reject(digits.span, "invalid number " + excerpt(digits.text));
   return node;
 }
 
@@ -149,7 +151,7 @@ Expr operand(Scanner& in) {
     in.expect(")");
     return inner;
   }
-  if (const ast::Name digits = in.number(); !digits.text.empty()) return number_node(digits);
+  if (const ast::Name digits = in.number(); !digits.text.empty()) return number_node(in, digits);
   const bool is_string = in.at_quote() && in.peek() != '`';
   ast::Name name = in.word_or_quoted(Word::kName, "a value");
   if (is_string) return text_node(std::move(name.text), name.span);
@@ -348,7 +350,7 @@ ast::SelectItem aggregate(Scanner& in) {
   }
   if (kind->takes_numbers) value = call_node("tonumber", {std::move(value)}, span);
   Expr result = call_node(std::string(kind->function), {std::move(value)}, span);
-  if (kind->percent) result.arguments.push_back(number_node({concat(*kind->percent, "e-2"), span}));
+  if (kind->percent) result.arguments.push_back(number_node(in, {concat(*kind->percent, "e-2"), span}));
   return {std::move(result), {{name, span}}};
 }
 
@@ -365,7 +367,7 @@ Expr bucket_of(Scanner& in, Expr value, const ast::Name& width) {
                                                                                       {"w", 604'800'000}});
   const Span span{value.span.begin, std::max(value.span.end, width.span.end)};
   const size_t digits = std::min(width.text.find_first_not_of("0123456789."), width.text.size());
-  const Expr count = number_node({width.text.substr(0, digits), width.span});
+  const Expr count = digits == 0 ? Expr() : number_node(in, {width.text.substr(0, digits), width.span});
   if (digits == width.text.size() && (count.integer > 0 || count.real > 0))
     return call_node("bin", {std::move(value), count}, span);
   for (const auto& [unit, millis] : kUnits) {

@@ -169,6 +169,13 @@ void TokenStream::reject_repeat(bool repeated, uint32_t begin) {
          excerpt(text_.substr(begin, taken_end_ - begin)) + " repeats or contradicts an earlier clause");
 }
 
+void TokenStream::select_dialect(ast::Dialect dialect) {
+  if (dialect_ && dialect_ != dialect)
+    reject(since(taken_end_ - static_cast<uint32_t>(taken_.size())),
+           "a statement cannot mix the syntax of ClickHouse with that of ksqlDB", ErrorCode::kUnsupported);
+  dialect_ = dialect;
+}
+
 uint32_t TokenStream::take_parameter() {
   const Span where = span();
   const std::string_view text = take().text;

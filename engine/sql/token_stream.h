@@ -68,7 +68,10 @@ class TokenStream {
   void expect_table_options() { expects_table_options_ = true; }
 
   // For syntax that only one system has: the whole statement is then in that system's dialect.
-  void select_dialect(ast::Dialect dialect) { dialect_ = dialect; }
+  // Fails if it has that of another already.
+  void select_dialect(ast::Dialect dialect);
+  // After a clause that is left out of the tree, and so has no say.
+  void restore_dialect(std::optional<ast::Dialect> earlier) { dialect_ = earlier; }
   std::optional<ast::Dialect> dialect() const { return dialect_; }
 
   // Takes a `$n` or a `?`, and gives its number.
