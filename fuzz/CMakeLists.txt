@@ -1,12 +1,6 @@
 # libFuzzer targets, which need clang. The target `fuzzers` builds them all.
 # The engine must be compiled with -fsanitize=fuzzer-no-link, or the fuzzer cannot see its branches.
-add_executable(fuzz_sql_parser sql_parser.cpp)
-target_compile_options(fuzz_sql_parser PRIVATE -fsanitize=fuzzer)
-target_link_options(fuzz_sql_parser PRIVATE -fsanitize=fuzzer)
-target_link_libraries(fuzz_sql_parser PRIVATE ${FRESHET_UP_TO_sql})
-
 add_custom_target(fuzzers)
-add_dependencies(fuzzers fuzz_sql_parser)
 
 # Each fuzz_NAME.cpp is a target. Its seeds, if any, are in corpus/fuzz_NAME.
 file(GLOB sources CONFIGURE_DEPENDS fuzz_*.cpp)
@@ -15,7 +9,7 @@ if(NOT TARGET freshet_postgres_wire)
   list(FILTER sources EXCLUDE REGEX "/fuzz_wire\\.cpp$")
 endif()
 if(NOT TARGET freshet_scenarios)
-  list(FILTER sources EXCLUDE REGEX "/fuzz_(calls|script|views)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/fuzz_(calls|script|sql_parser|views)\\.cpp$")
 endif()
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM target)
@@ -26,6 +20,8 @@ foreach(source IN LISTS sources)
   if(target STREQUAL fuzz_wire)
     target_compile_options(freshet_postgres_wire PRIVATE -fsanitize=fuzzer-no-link)
     target_link_libraries(${target} PRIVATE freshet_postgres_wire)
+  elseif(target STREQUAL fuzz_sql_parser)
+    target_link_libraries(${target} PRIVATE sql_printer ${FRESHET_UP_TO_sql})
   elseif(target IN_LIST through_the_abi)
     target_link_libraries(${target} PRIVATE freshet_scenarios)
   else()

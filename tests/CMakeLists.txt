@@ -5,6 +5,7 @@ if(EMSCRIPTEN)
   add_compile_options(-O1)
 endif()
 
+add_subdirectory(printer)
 add_subdirectory(unit)
 add_subdirectory(runner)
 if(NOT EMSCRIPTEN)

@@ -27,3 +27,7 @@ endforeach()
 
 target_sources(unit_ffi PRIVATE ${PROJECT_SOURCE_DIR}/tests/sim/faulty_disk.cpp)
 target_include_directories(unit_ffi PRIVATE ${PROJECT_SOURCE_DIR}/tests/sim)
+
+target_sources(unit_sql PRIVATE ${PROJECT_SOURCE_DIR}/tests/runner/test_file.cpp)
+target_link_libraries(unit_sql PRIVATE sql_printer)
+target_compile_definitions(unit_sql PRIVATE FRESHET_SQL_TESTS="${PROJECT_SOURCE_DIR}/tests/sql")

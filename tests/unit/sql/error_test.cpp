@@ -1,3 +1,4 @@
+#include "base/limits.h"
 #include "sql/support.h"
 
 namespace freshet::test {
@@ -116,6 +117,53 @@ TEST_CASE("known syntax that has no tree is refused as unsupported") {
     REQUIRE_FALSE(parsed.has_value());
     CHECK(parsed.error().code() == ErrorCode::kUnsupported);
   }
+}
+
+TEST_CASE("a clause that stops short names what may follow") {
+  check_errors({
+      {"INSERT INTO t (a) 1", "expected VALUES or a query, found '1' @1"},
+      {"SELECT 1 SAMPLE BY 1h ALIGN TO 1", "expected CALENDAR or FIRST OBSERVATION, found '1' @1"},
+      {"SELECT f() OVER (ANCHOR 1)", "expected DAILY or EXPRESSION, found '1' @1"},
+      {"SELECT a OPERATOR(AND) b", "expected an operator, found 'AND' @AND"},
+      {"SELECT INTERVAL a + NOT day", "expected a unit of time, found the end of the statement @"},
+      {"ALTER TABLE t DEDUP 1", "expected ENABLE or DISABLE, found '1' @1"},
+      {"CREATE TABLE t (a INT) PARTITION BY 1", "expected HOUR, DAY, WEEK, MONTH or YEAR, found '1' @1"},
+      {"CREATE LIVE VIEW v FLUSH EVERY 1s 1",
+       "expected START FROM, IN MEMORY, PARTITION BY, TTL or AS, found '1' @1"},
+      {"ALTER VIEW v 1", "expected PAUSE, RESUME, REBUILD, SET, SUSPEND WAL or RESUME WAL, found '1' @1"},
+  });
+}
+
+TEST_CASE("what cannot be done is refused with its reason") {
+  check_errors({
+      {"CREATE OR REPLACE LIVE VIEW v",
+       "OR REPLACE is not supported for tables and live views @OR REPLACE LIVE VIEW"},
+      {"CREATE TABLE t (UNIQUE (a))", "a table needs at least one column @t"},
+      {"ALTER TABLE t ADD a INT UNIQUE", "a key on an added column is not supported @UNIQUE"},
+      {"CREATE UNIQUE INDEX ON t (a + 1)", "a unique index on an expression is not supported @a + 1"},
+      {"SELECT f() OVER (ROWS UNBOUNDED FOLLOWING)",
+       "a frame cannot start at UNBOUNDED FOLLOWING @UNBOUNDED FOLLOWING"},
+      {"SELECT f() OVER (ROWS BETWEEN 1 PRECEDING AND UNBOUNDED PRECEDING)",
+       "a frame cannot end at UNBOUNDED PRECEDING @UNBOUNDED PRECEDING"},
+      {"SELECT 1 FROM a, unnest(x) FULL JOIN b ON c",
+       "a RIGHT or FULL join cannot follow a lateral table; put that join in parentheses @a, unnest(x) FULL "
+       "JOIN"},
+      {"SELECT 1 FROM (t TIMESTAMP(a)) TIMESTAMP(b)",
+       "'TIMESTAMP(b)' repeats or contradicts an earlier clause @TIMESTAMP(b)"},
+      {"SELECT 1 FROM t FINAL PARTITION BY a",
+       "a statement cannot mix the syntax of ClickHouse with that of ksqlDB @BY"},
+  });
+}
+
+TEST_CASE("the limit of length is on each statement, not on the script") {
+  std::string text = "SELECT 1;'";
+  text.resize(kMostStatementBytes + 10, ' ');
+  CHECK_EQ(parse_statement(text)->consumed, 9);
+  CHECK(parse_statement(std::string_view(text).substr(9))
+            .error()
+            .message()
+            .starts_with("a statement may have"));
+  CHECK(parse_expression(text).error().message().starts_with("a statement may have"));
 }
 
 }  // namespace

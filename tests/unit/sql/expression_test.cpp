@@ -184,5 +184,18 @@ TEST_CASE("each node spans its own text") {
   CHECK_EQ(spanned(kText, cast.arguments[0].table()->span), "t");
 }
 
+TEST_CASE("a special form does not take what only looks like it") {
+  check_all(printed,
+            {
+                {"SELECT extract(lower(a), 'b'), position(a, b, 2)",
+                 "SELECT extract(lower(a), 'b'), position(a, b, 2)"},
+                {"SELECT f() FROM last AS nulls", "SELECT f() FROM last AS nulls"},
+                {"SELECT a = ANY([1, 2])", "SELECT a IN (1, 2)"},
+                {"SELECT a = ANY(array(DISTINCT b))", R"(SELECT a = ANY ("array"(DISTINCT b)))"},
+                {"SELECT 1 GROUP BY (row(*))", "SELECT 1 GROUP BY row(*)"},
+                {"SELECT interval LIKE day, interval + a", R"(SELECT "interval" LIKE "day", "interval" + a)"},
+            });
+}
+
 }  // namespace
 }  // namespace freshet::test

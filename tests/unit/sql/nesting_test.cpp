@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "printer/printer.h"
 #include "sql/support.h"
 
 namespace freshet::test {
@@ -49,6 +50,10 @@ constexpr auto kShapes = std::to_array<Shape>({
     {"SELECT ", "", "a", " AT TIME ZONE z"},
     {"SELECT ", "a IN (", "1", ")"},
     {"SELECT ", "f(", "1", ")"},
+    {"SELECT ", "a * (b + ", "1", ")"},
+    {"SELECT ", R"("*"(a, "+"(b, )", "1", "))"},
+    {"SELECT ", "", "a", " IS TRUE"},
+    {"SELECT ", "", "a", "[1].b"},
     {"SELECT ", "f(a => ", "1", ")"},
     {"SELECT ", "trim(a FROM ", "b", ")"},
     {"SELECT ", "f() FILTER (WHERE ", "a", ")"},
@@ -82,6 +87,24 @@ TEST_CASE("every rule that recurses or chains is limited") {
     CHECK_EQ(outcome(shape.nested(kMaxNesting + 1)), std::string(kTooDeep));
     CHECK_EQ(outcome(shape.nested(20000)), std::string(kTooDeep));
   }
+}
+
+TEST_CASE("the deepest tree of each shape can be printed and parsed again") {
+  for (const Shape& shape : kShapes) {
+    INFO(shape.nested(2));
+    size_t times = 0;
+    for (size_t step = 128; step > 0; step /= 2)
+      times += parse_statement(shape.nested(times + step)) ? step : 0;
+    const ast::Statement deepest = *parse_statement(shape.nested(times))->statement;
+    CHECK(printer::to_sql(deepest).has_value());
+    CHECK_EQ(printer::round_trip_fault(deepest), "");
+  }
+}
+
+TEST_CASE("a type in a string adds to the depth of its cast") {
+  const std::string cast = concat("CAST(a, '", repeat("Array(", 150), "Int8", repeat(")", 150), "')");
+  CHECK_EQ(outcome("SELECT " + cast), "parsed");
+  CHECK_EQ(outcome(concat("SELECT ", cast, repeat("+1", 150))), std::string(kTooDeep));
 }
 
 TEST_CASE("a chain may be exactly as deep as the limit") {

@@ -194,5 +194,30 @@ TEST_CASE("statement_length") {
     CHECK_EQ(statement_length(text), 0);
 }
 
+TEST_CASE("clauses may follow the query that a row of columns is set to") {
+  CHECK_EQ(printed("UPDATE t SET (a, b) = (SELECT 1, 2), (c, d) = (3, DEFAULT) WHERE e"),
+           "UPDATE t SET (a, b) = (SELECT 1, 2), (c, d) = ROW(3, DEFAULT) WHERE e");
+}
+
+TEST_CASE("short statements stand for longer ones") {
+  check_all(printed, {
+                         {"SHOW ALL", "SELECT * FROM pg_catalog.pg_settings"},
+                         {"SUBSCRIBE TO v FROM COMMIT 7", "SUBSCRIBE TO (SELECT * FROM v) FROM COMMIT 7"},
+                         {"ALTER TABLE t ALTER a SYMBOL CAPACITY 8", "ALTER TABLE t ALTER COLUMN a CACHE"},
+                         {"ALTER USER u ENABLE", "ALTER USER u ENABLE"},
+                         {"ALTER SERVICE ACCOUNT u DISABLE", "ALTER SERVICE ACCOUNT u DISABLE"},
+                         {"CREATE INDEX ON t (a) WHERE (SELECT 1 FROM u FINAL)", "CREATE INDEX ON t (a)"},
+                     });
+}
+
+TEST_CASE("a list of options is parsed by itself") {
+  const auto options = parse_options("A.b = 1, c off");
+  REQUIRE(options.has_value());
+  REQUIRE_EQ(options->size(), 2);
+  CHECK_EQ(options->front().name.text, "a.b");
+  CHECK_EQ(print(options->back().value), "'off'");
+  CHECK_EQ(parse_options("a = 1)").error().message(), "expected the end of the options, found ')'");
+}
+
 }  // namespace
 }  // namespace freshet::test

@@ -1,5 +1,7 @@
 #include "sql/support.h"
 
+#include "printer/printer.h"
+
 namespace freshet::test {
 namespace {
 
@@ -193,6 +195,22 @@ std::string query_tree(std::string_view text) {
   if (!parsed) return parsed.error().message();
   const auto* query = parsed->statement ? std::get_if<ast::Query>(&parsed->statement->node) : nullptr;
   return query != nullptr ? print(*query) : "not a query";
+}
+
+std::string printed(std::string_view text) {
+  const auto parsed = parse_statement(text);
+  if (!parsed) return parsed.error().message();
+  CHECK_EQ(printer::round_trip_fault(*parsed->statement), "");
+  const Result<std::string> sql = printer::to_sql(*parsed->statement);
+  return sql ? *sql : sql.error().message();
+}
+
+std::string notices_of(std::string_view text) {
+  const auto parsed = parse_statement(text);
+  if (!parsed) return parsed.error().message();
+  std::string all;
+  for (const std::string& notice : parsed->statement->notices) all += concat(all.empty() ? "" : "; ", notice);
+  return all;
 }
 
 std::string error_of(std::string_view text) {

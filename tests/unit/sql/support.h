@@ -19,6 +19,9 @@ std::string print(const ast::Query& query);
 // Each gives the error's message if the text does not parse.
 std::string expression_tree(std::string_view text);
 std::string query_tree(std::string_view text);
+// The statement as the printer spells it. It also checks that this has the same tree.
+std::string printed(std::string_view text);
+std::string notices_of(std::string_view text);
 
 // "message @blamed text", then " (hint)" if there is one.
 std::string error_of(std::string_view text);

@@ -1,6 +1,9 @@
-// Feeds arbitrary bytes to the SQL parser, and checks what its callers rely on.
+// Feeds arbitrary bytes to the SQL parser, and checks what its callers rely on, and that each tree is the
+// same once it is printed and parsed again.
 #include <cstdlib>
 
+#include "finding.h"
+#include "printer/printer.h"
 #include "sql/parser.h"
 
 namespace freshet {
@@ -64,6 +67,8 @@ size_t check_statement(std::string_view text) {
     check_view<ast::CreateLiveView>(*statement, text);
     check_view<ast::CreateView>(*statement, text);
     check_call(*statement);
+    if (const std::string fault = printer::round_trip_fault(*statement); !fault.empty())
+      report_finding(concat(text, "\nis printed as ", fault));
   }
   return text.size();
 }
