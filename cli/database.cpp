@@ -35,6 +35,7 @@ Database open_database(const Options& options) {
   }
   settings.sync = serves && options.sync == FRESHET_SYNC_FULL ? FRESHET_SYNC_SHARED : options.sync;
   settings.memory_limit = options.memory_limit;
+  settings.threads = options.threads;
   if (options.db) settings.path = options.db->c_str();
   if (options.now) {
     settings.flags |= FRESHET_OPEN_MANUAL_CLOCK;

@@ -61,13 +61,16 @@ void add_global_options(CLI::App& app, Options& options) {
       ->option_text("FORMAT");
   add_size_option(app, "--memory-limit", options.memory_limit,
                   "The most memory that data may take, such as 64MB");
+  app.add_option("--threads", options.threads, "How many threads may share a large commit, backfill or scan")
+      ->check(CLI::Range(1, FRESHET_MOST_THREADS))
+      ->option_text("N");
 }
 
 void add_remote_options(CLI::App& app, RemoteOptions& options) {
   CLI::Option* server =
       app.add_option("--server", options.url, "Use a server in place of --db, such as http://localhost:3100")
           ->option_text("URL")
-          ->excludes("--db", "--now", "--memory-limit");
+          ->excludes("--db", "--now", "--memory-limit", "--threads");
   app.add_option("--user", options.user, "Who to be there; admin by default")
       ->option_text("NAME")
       ->needs(server);

@@ -91,6 +91,7 @@ struct Options {
   std::optional<std::string> now;
   Format format = Format::kTable;
   uint64_t memory_limit = 0;
+  uint32_t threads = 1;
   uint32_t sync = FRESHET_SYNC_FULL;
   std::vector<ScriptArgument> scripts;
   ImportOptions import;

@@ -3,6 +3,7 @@
 #include "db/maintenance.h"
 #include "db/recovery.h"
 #include "handles.h"
+#include "lent_threads.h"
 #include "native_host.h"
 #include "native_host_directory.h"
 #include "tick_thread.h"
@@ -82,6 +83,7 @@ Result<Host> host_of(const freshet_options& options) {
   if (options.zone != nullptr) host.zones = std::make_unique<CallbackZones>(options);
   if ((options.flags & FRESHET_OPEN_ALLOW_FILES) == 0) host.files.reset();
   if ((options.flags & FRESHET_OPEN_MANUAL_CLOCK) != 0) host.clock.reset();
+  TRY_ASSIGN(host.executor, lent_threads(options));
   const bool must_exist = (options.flags & FRESHET_OPEN_EXISTING) != 0;
   if (options.path == nullptr && options.file_system == nullptr) {
     if (must_exist) return fail(ErrorCode::kMisuse, "an existing database needs a path or a file system");

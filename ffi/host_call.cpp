@@ -1,9 +1,9 @@
 #include "host_call.h"
 
 #include <memory>
+#include <utility>
 
 namespace freshet {
-namespace {
 
 struct WaitingClose {
   void (*close)(void*);
@@ -11,10 +11,30 @@ struct WaitingClose {
   WaitingClose* next;
 };
 
+namespace {
+
 // A plain pointer, so that no thread has a destructor to run. Handles close in any order.
 thread_local WaitingClose* waiting_closes = nullptr;
 
+void move_closes(WaitingClose* from, WaitingClose*& to) {
+  while (from != nullptr) {
+    WaitingClose* moved = std::exchange(from, from->next);
+    moved->next = std::exchange(to, moved);
+  }
+}
+
 }  // namespace
+
+LentCalls::~LentCalls() { move_closes(closes_, waiting_closes); }
+
+void LentCalls::run(const Executor::Task& task, size_t index) {
+  WaitingClose* own = std::exchange(waiting_closes, nullptr);
+  task(index);
+  if (WaitingClose* closed = std::exchange(waiting_closes, own)) {
+    const std::scoped_lock lock(mutex_);
+    move_closes(closed, closes_);
+  }
+}
 
 void AbiCall::postpone(void (*close)(void*), void* handle) {
   waiting_closes = new WaitingClose{close, handle, waiting_closes};

@@ -3,6 +3,9 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
+
+#include "host/executor.h"
 
 namespace freshet {
 
@@ -68,6 +71,25 @@ class AbiCall {
   static void close_waiting();
 
   static inline std::atomic<int> waiting_in_all_threads = 0;
+};
+
+struct WaitingClose;
+
+// Work that other threads do for this one. The handles that their callbacks close become this thread's to
+// close, as it is the one that knows when that is safe.
+class LentCalls {
+ public:
+  LentCalls() = default;
+  LentCalls(const LentCalls&) = delete;
+  LentCalls& operator=(const LentCalls&) = delete;
+  ~LentCalls();
+
+  // From any thread.
+  void run(const Executor::Task& task, size_t index);
+
+ private:
+  std::mutex mutex_;
+  WaitingClose* closes_ = nullptr;
 };
 
 template <class Handle>

@@ -21,12 +21,6 @@ constexpr bool kCarvePages = false;
 constexpr bool kCarvePages = true;
 #endif
 
-#ifdef __EMSCRIPTEN__
-constexpr bool kHasThreads = false;
-#else
-constexpr bool kHasThreads = true;
-#endif
-
 // Real zone files take a few kilobytes.
 constexpr off_t kLargestZoneFile = 1 << 20;
 

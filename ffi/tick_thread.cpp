@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
-#include <system_error>
+
+#include "native_host_threads.h"
 
 namespace freshet {
 
@@ -16,16 +16,7 @@ Result<std::unique_ptr<TickThread>> TickThread::start([[maybe_unused]] Tick tick
     static_cast<TickThread*>(self)->run();
     return nullptr;
   };
-  // The thread inherits this mask, so that the program's signals go to the program's own threads.
-  sigset_t blocked;
-  sigset_t before;
-  sigfillset(&blocked);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_BLOCK, &blocked, &before);
-  const int cause = pthread_create(&ticker->thread_, nullptr, body, ticker.get());
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (cause != 0)
-    return fail(ErrorCode::kIo, "cannot start a thread: ", std::generic_category().message(cause));
+  TRY_ASSIGN(ticker->thread_, start_thread(body, ticker.get()));
   ticker->started_ = true;
   return ticker;
 #endif

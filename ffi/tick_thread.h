@@ -35,7 +35,7 @@ class TickThread {
   bool started_ = false;
   // On the thread's stack, for the thread to learn that this object is gone.
   bool* is_destroyed_ = nullptr;
-  pthread_t thread_{};  // unlike std::thread, reports failure without an exception
+  pthread_t thread_{};
 };
 
 }  // namespace freshet

@@ -34,6 +34,8 @@ type Config struct {
 	Clock time.Time
 	// MemoryLimit bounds the bytes of data, view state and running queries; 0 for no limit.
 	MemoryLimit uint64
+	// Threads is how many may share a large commit, backfill or scan; 0 for 1. Results do not depend on it.
+	Threads uint64
 	// CheckpointBytes is the size of the log that makes a checkpoint due; 0 for the default.
 	CheckpointBytes uint64
 	Sync            Sync
@@ -79,6 +81,8 @@ func (c *Config) set(name, value string) (err error) {
 		c.Clock, err = time.Parse(time.RFC3339, value)
 	case "memory_limit":
 		c.MemoryLimit, err = strconv.ParseUint(value, 10, 64)
+	case "threads":
+		c.Threads, err = strconv.ParseUint(value, 10, 64)
 	case "checkpoint_bytes":
 		c.CheckpointBytes, err = strconv.ParseUint(value, 10, 64)
 	case "sync":

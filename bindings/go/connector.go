@@ -89,6 +89,7 @@ func openOptions(config Config, lent *loan) (C.freshet_options, error) {
 		size:             C.sizeof_freshet_options,
 		path:             lent.optionalName(config.Path),
 		memory_limit:     C.uint64_t(config.MemoryLimit),
+		threads:          C.uint64_t(config.Threads),
 		checkpoint_bytes: C.uint64_t(config.CheckpointBytes),
 		sync:             C.uint32_t(config.Sync),
 		sync_interval_ms: C.uint32_t((config.SyncInterval + time.Millisecond - 1) / time.Millisecond),

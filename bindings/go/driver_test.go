@@ -17,14 +17,15 @@ func TestDSN(t *testing.T) {
 	equal(t, must(freshet.ParseDSN(":memory:")), freshet.Config{})
 	equal(t, must(freshet.ParseDSN("why?not?")), freshet.Config{Path: "why?not"})
 	equal(t, must(freshet.ParseDSN("a/b?sync=interval&sync_interval=2s&memory_limit=9&checkpoint_bytes=7"+
-		"&must_exist=1&allow_files=true&manual_tick=true&clock=2026-01-01T00:00:00Z")),
+		"&threads=3&must_exist=1&allow_files=true&manual_tick=true&clock=2026-01-01T00:00:00Z")),
 		freshet.Config{Path: "a/b", Sync: freshet.SyncInterval, SyncInterval: 2 * time.Second, MemoryLimit: 9,
-			CheckpointBytes: 7, MustExist: true, AllowFiles: true, ManualTick: true, Clock: newYear})
+			CheckpointBytes: 7, Threads: 3, MustExist: true, AllowFiles: true, ManualTick: true, Clock: newYear})
 	for _, dsn := range []string{"?colour=red", "?sync=never", "?memory_limit=-1", "?sync_interval=-1s", "?%"} {
 		wantCode(t, errorOf(sql.Open("freshet", dsn)), freshet.CodeInvalid)
 	}
 	wantCode(t, errorOf(sql.Open("freshet", filepath.Join(t.TempDir(), "none?must_exist=true"))), freshet.CodeNotFound)
 	wantCode(t, errorOf(sql.Open("freshet", t.TempDir()+"\x00b")), freshet.CodeMisuse)
+	wantCode(t, errorOf(sql.Open("freshet", "?threads=257")), freshet.CodeMisuse)
 }
 
 func TestConnectionsShareOneDatabase(t *testing.T) {

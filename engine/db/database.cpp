@@ -37,7 +37,7 @@ Database::Database(Host host, const DatabaseOptions& options)
     : host_(std::move(host)),
       memory_(host_.allocator ? *host_.allocator : default_allocator(), options.memory_limit),
       view_memory_(memory_, share_of_views(options.memory_limit, host_.directory != nullptr)),
-      store_(memory_, host_.directory.get()),
+      store_(memory_, host_.directory.get(), host_.executor.get()),
       zones_(host_.zones.get()),
       manual_time_(options.manual_time),
       housekeeper_(*this) {

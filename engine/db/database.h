@@ -132,6 +132,8 @@ class Database {
   // readers.
   using ViewAction = std::function<Status(Wave&)>;
   void drive(View& view, const ViewAction& action) { drive(view, action, false); }
+  // The same for a team that has done its work, with the status of each.
+  void conclude(Views team, std::span<const Status> statuses);
 
   // Comes before a new view starts, or a subscription: it gives a continuous aggregate rows that can be
   // followed, and takes from a table those that are past its engine's TTL.
@@ -209,7 +211,8 @@ class Database {
   Status checkpoint(std::span<const Relation> staged, std::span<const Job> jobs = {});
   void publish_commit(std::span<const TableEdit> edits);
   void drive(View& view, const ViewAction& action, bool is_commit);
-  void publish_wave(const View* driven = nullptr);
+  void pass_on(Views driven, bool is_commit, bool blurs_commit);
+  void publish_wave(Views driven = {});
   bool publish_view(View& view);
   void end_wave();
   void list(std::unique_ptr<View> view);
@@ -236,7 +239,7 @@ class Database {
   Catalog catalog_;
   Accounts accounts_;
   std::string next_owner_;
-  ViewSet views_;
+  ViewSet views_{store_};
   FeedSet feeds_{*this, views_};
   // The one under way.
   Wave wave_;

@@ -33,17 +33,26 @@ void Database::drive(View& view, const ViewAction& action, bool is_commit) {
   // A paused view that stops shows what it held back. The last commit's number then stands for two states.
   const bool blurs_commit = !is_commit && view.progress().paused;
   view.stop_unless(action(wave_));
-  view.offer(wave_);
+  pass_on(std::array{&view}, is_commit, blurs_commit);
+}
+
+void Database::conclude(Views team, std::span<const Status> statuses) {
+  for (size_t i = 0; i < team.size(); ++i) team[i]->stop_unless(statuses[i]);
+  pass_on(team, false, false);
+}
+
+void Database::pass_on(Views driven, bool is_commit, bool blurs_commit) {
+  for (View* view : driven) view->offer(wave_);
   views_.propagate(wave_);
   Lock lock = lock_for_publishing();
   if (is_commit) ++last_commit_;
-  publish_wave(&view);
+  publish_wave(driven);
   for (const Wave::Entry& entry : wave_.entries()) entry.relation->unchanged_since += blurs_commit ? 1 : 0;
   lock.unlock();
   end_wave();
 }
 
-void Database::publish_wave(const View* driven) {
+void Database::publish_wave(Views driven) {
   for (const Wave::Entry& entry : wave_.entries()) {
     entry.relation->commits += entry.expired ? 0 : 1;
     entry.relation->unchanged_since = last_commit_;
@@ -51,7 +60,7 @@ void Database::publish_wave(const View* driven) {
   }
   bool statuses_changed = false;
   for (View* view : views_.downstream(wave_)) {
-    if (statuses_changed || view == driven || view->is_reached_by(wave_))
+    if (statuses_changed || std::ranges::find(driven, view) != driven.end() || view->is_reached_by(wave_))
       statuses_changed = publish_view(*view) || statuses_changed;
   }
 }

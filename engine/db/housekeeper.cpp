@@ -103,18 +103,25 @@ void Housekeeper::report(const Status& status) {
   if (!status) database_.notify({}, concat("background work failed: ", status.error().message()));
 }
 
+void Housekeeper::seed(uint64_t rows) {
+  const ViewSet& views = database_.views();
+  std::vector<View*> seeding;
+  std::ranges::copy_if(views.all(), std::back_inserter(seeding), &View::is_seeding);
+  const Views team = leading_team(database_.store(), seeding, views.all());
+  database_.conclude(team, seed_together(database_.store(), team, rows));
+  for (const View* view : team) {
+    // A new version is not stored until it is swapped in.
+    if (views.of(view->output()) == nullptr) continue;
+    seeded_rows_ += rows;
+    wants_checkpoint_ = wants_checkpoint_ || !view->is_seeding();
+  }
+}
+
 Status Housekeeper::run_slice(uint64_t seed_rows) {
   Directory* directory = database_.directory();
   if (directory != nullptr) TRY(directory->usable());
   has_ticked_ = true;
-  if (View* view = database_.views().seeding()) {
-    database_.drive(*view, [&](Wave&) { return view->seed(seed_rows); });
-    // A new version is not stored until it is swapped in.
-    if (database_.views().of(view->output()) != nullptr) {
-      seeded_rows_ += seed_rows;
-      wants_checkpoint_ = wants_checkpoint_ || !view->is_seeding();
-    }
-  }
+  if (database_.views().seeding() != nullptr) seed(seed_rows);
   database_.settle_replacement();
   const int64_t now = database_.now();
   Status expired = expire_rows();

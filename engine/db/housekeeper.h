@@ -39,6 +39,7 @@ class Housekeeper {
 
  private:
   Status run_slice(uint64_t seed_rows);
+  void seed(uint64_t rows);
   int64_t next_due(int64_t now);
   // Whether a view is seeding, or a job was due by that time.
   bool has_long_work(int64_t time) const;

@@ -1,6 +1,7 @@
 #include "exec/dataflow.h"
 
 #include "exec/flow_planner.h"
+#include "plan/isolation.h"
 
 namespace freshet {
 
@@ -9,6 +10,10 @@ Result<std::unique_ptr<Dataflow>> Dataflow::plan(Memory& memory, ColumnStore& st
                                                  FlowForm form) {
   auto dataflow = std::make_unique<Dataflow>(memory, store);
   TRY(FlowPlanner(*dataflow, sources).plan(plan, form));
+  if (store.executor() != nullptr) {
+    Plan copy = plan;
+    dataflow->facts_.is_isolated = is_isolated(copy);
+  }
   return dataflow;
 }
 

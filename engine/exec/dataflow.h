@@ -21,6 +21,8 @@ struct FlowFacts {
   bool reads_clock = false;
   // Whether it must take all its sources together, to put their rows in order.
   bool merges_sources = false;
+  // Whether it may run beside others. That is found out only if threads are lent.
+  bool is_isolated = false;
   // State fits only a dataflow with the same.
   uint64_t signature = 0;
   // Of work that follows more than the size of a change.

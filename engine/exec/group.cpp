@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "exec/group_table.h"
-#include "exec/pipeline.h"
+#include "exec/scan_lanes.h"
 #include "exec/spilled_runs.h"
 
 namespace freshet {
@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kMostSavedBytes = size_t{256} << 10;
 
-class Group final : public Operator {
+class Group final : public GroupOperator {
  public:
   Group(Runtime& runtime, const Plan& plan, Pipeline* saved)
       : runtime_(runtime),
@@ -33,6 +33,11 @@ class Group final : public Operator {
     held_bytes_ += std::max(runtime_.memory.used(), before) - before;
     if (groups_.size() > 1 && SpilledRuns::is_due(runtime_, held_bytes_)) TRY(spill());
     return Batch{};
+  }
+
+  Status absorb(GroupTable& later, const InterruptFlag& interrupt) override {
+    TRY(start());
+    return kHasThreads ? groups_.absorb(later, interrupt) : Status();
   }
 
   Result<Batch> drain() override {

@@ -1,5 +1,7 @@
 #include "exec/group_table.h"
 
+#include <numeric>
+
 namespace freshet {
 namespace {
 
@@ -31,7 +33,8 @@ KeyedStates& GroupTable::states() {
     if (call.bound.distinct)
       call.sightings = std::make_unique<FirstSightings>(runtime_.memory, types_of(call.bound.inputs));
   }
-  return states_.emplace(runtime_, step_.keys, record_bytes_);
+  states_ = std::make_unique<KeyedStates>(runtime_, step_.keys, record_bytes_);
+  return *states_;
 }
 
 void GroupTable::clear() {
@@ -67,6 +70,23 @@ Status GroupTable::add_saved(const Batch& groups) {
     const bool is_new = ids[row] == known;
     known += is_new ? 1 : 0;
     TRY(load(ids[row], groups.columns.back().text(row), is_new));
+  }
+  return {};
+}
+
+Status GroupTable::absorb(GroupTable& later, const InterruptFlag& interrupt) {
+  if (!states_) states_ = std::move(later.states_);
+  for (size_t first = 0; first < later.size(); first += kBatchRows) {
+    TRY(check_interrupt(interrupt));
+    TRY_ALLOC(ids_.resize(std::min(kBatchRows, later.size() - first)));
+    std::iota(ids_.begin(), ids_.end(), static_cast<uint32_t>(first));
+    TRY_ASSIGN(char** sources, later.states_->records(ids_));
+    TRY_ASSIGN(const Selection ids, states_->intern_values(later.states_->keys().keys(first, ids_.size())));
+    TRY_ASSIGN(char** targets, states_->records(ids));
+    for (const Running& call : calls_) {
+      TRY(call.aggregate().merge({targets, call.offset, ids.size(), states_->pool()},
+                                 {sources, call.offset, ids.size(), later.states_->pool()}));
+    }
   }
   return {};
 }

@@ -2,7 +2,7 @@
 
 #include "exec/first_sightings.h"
 #include "exec/keyed_states.h"
-#include "plan/plan.h"
+#include "exec/pipeline.h"
 
 namespace freshet {
 
@@ -19,6 +19,9 @@ class GroupTable {
   Status add(const Batch& rows);
   // Their rows count as later than those that the groups have.
   Status add_saved(const Batch& groups);
+  // The same for the groups of another table of its step, which has no DISTINCT aggregate. That is then fit
+  // only to be cleared, and its runtime must last until this is.
+  Status absorb(GroupTable& later, const InterruptFlag& interrupt);
   // Makes sure of the one group that there is without keys.
   Status add_only_group() {
     return states().intern({{}, 1}).map([](Selection) {});
@@ -53,7 +56,7 @@ class GroupTable {
   const GroupStep& step_;
   size_t record_bytes_ = 0;
   std::vector<Running> calls_;
-  std::optional<KeyedStates> states_;
+  std::unique_ptr<KeyedStates> states_;
   Buffer<uint32_t> ids_;
   Buffer<uint64_t> spare_state_;
   Chunk keys_;

@@ -1,6 +1,7 @@
 #include "exec/pipeline.h"
 
 #include "exec/rollup_reader.h"
+#include "exec/scan_lanes.h"
 #include "exec/unnest.h"
 
 namespace freshet {
@@ -69,7 +70,12 @@ Status check_interrupt(const InterruptFlag& flag) {
 Pipeline::Pipeline(Runtime& runtime, const Plan& plan, const InterruptFlag& interrupt, RowCounts* counts)
     : meter_(runtime.meter), interrupt_(interrupt) {
   add(runtime, plan, counts);
+  // Rows are counted between the operators, which lanes would pass by.
+  if (kHasThreads && counts == nullptr) lanes_ = make_scan_lanes(runtime, plan, operators_, interrupt);
 }
+
+Pipeline::Pipeline(Pipeline&& other) noexcept = default;
+Pipeline::~Pipeline() = default;
 
 void Pipeline::note(const std::shared_ptr<Relation>& relation) {
   if (std::ranges::find(relations_, relation) != relations_.end()) return;
@@ -109,6 +115,23 @@ void Pipeline::open() {
   for (const OperatorPtr& op : operators_) op->open();
 }
 
+// The next batch to push, and the operator that it has left.
+Result<Batch> Pipeline::take(size_t& source) {
+  const bool resumes = !unfinished_.empty();
+  source = resumes ? unfinished_.back() : draining_;
+  if (lanes_ && source == 0) {
+    TRY_ASSIGN(const Batch* ahead, lanes_->next(can_pause_));
+    if (ahead != nullptr) {
+      source = lanes_->steps();
+      return *ahead;
+    }
+  }
+  Result<Batch> batch = resumes ? operators_[source]->resume() : operators_[source]->drain();
+  if (batch && resumes && !operators_[source]->has_more()) unfinished_.pop_back();
+  if (batch && !resumes && batch->rows == 0 && !is_paused()) ++draining_;
+  return batch;
+}
+
 Result<Batch> Pipeline::next() {
   for (size_t i = draining_; can_pause_ && i < operators_.size() && !meter_.paused; ++i)
     TRY(operators_[i]->read_ahead());
@@ -119,11 +142,8 @@ Result<Batch> Pipeline::next() {
       if (meter_.paused) return Batch{};
       --meter_.batches_left;
     }
-    const bool resumes = !unfinished_.empty();
-    const size_t source = resumes ? unfinished_.back() : draining_;
-    TRY_ASSIGN(Batch batch, resumes ? operators_[source]->resume() : operators_[source]->drain());
-    if (resumes && !operators_[source]->has_more()) unfinished_.pop_back();
-    if (!resumes && batch.rows == 0 && !is_paused()) ++draining_;
+    size_t source = 0;
+    TRY_ASSIGN(Batch batch, take(source));
     for (size_t i = source + 1; i < operators_.size() && batch.rows != 0; ++i) {
       TRY_ASSIGN(batch, operators_[i]->push(batch));
       if (operators_[i]->satisfied()) {
@@ -141,6 +161,7 @@ Result<Batch> Pipeline::next() {
 void Pipeline::close() {
   draining_ = operators_.size();
   for (const OperatorPtr& op : operators_) op->close();
+  if (lanes_) lanes_->close();
   for (const auto& branch : branches_) branch->close();
 }
 

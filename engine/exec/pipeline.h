@@ -14,10 +14,14 @@ Status check_interrupt(const InterruptFlag& flag);
 // How many rows each step has given.
 using RowCounts = std::map<const Plan*, uint64_t>;
 
+class ScanLanes;
+
 // Runs a plan, a batch at a time, as often as it is opened.
 class Pipeline {
  public:
   Pipeline(Runtime& runtime, const Plan& plan, const InterruptFlag& interrupt, RowCounts* counts = nullptr);
+  Pipeline(Pipeline&& other) noexcept;
+  ~Pipeline();
 
   // The stored relations that it reads.
   std::span<const std::shared_ptr<Relation>> relations() const { return relations_; }
@@ -38,6 +42,7 @@ class Pipeline {
  private:
   void note(const std::shared_ptr<Relation>& relation);
   void add(Runtime& runtime, const Plan& plan, RowCounts* counts);
+  Result<Batch> take(size_t& source);
 
   Meter& meter_;
   bool can_pause_ = false;
@@ -45,6 +50,8 @@ class Pipeline {
   std::vector<std::shared_ptr<Relation>> relations_;
   // The branches that are read from start to end in one place.
   std::vector<Pipeline*> pausable_branches_;
+  // Null unless lent threads may help. The operators may hold memory of theirs.
+  std::unique_ptr<ScanLanes> lanes_;
   // The operators are those of the first inputs, from the source up. Every other input is a branch.
   std::vector<std::unique_ptr<Pipeline>> branches_;
   std::vector<OperatorPtr> operators_;

@@ -1,6 +1,6 @@
 // The operators that have no input.
-#include "exec/operator.h"
 #include "exec/row_source.h"
+#include "exec/scan_lanes.h"
 #include "exec/time_bounds.h"
 #include "function/series.h"
 #include "storage/scanner.h"
@@ -8,7 +8,7 @@
 namespace freshet {
 namespace {
 
-class Scan final : public Operator {
+class Scan final : public ScanOperator {
  public:
   Scan(Runtime& runtime, const ScanStep& step)
       : runtime_(runtime),
@@ -27,8 +27,13 @@ class Scan final : public Operator {
     narrowed_ = bounds_.empty() && tests_.empty() && first_live_ == INT64_MIN;
   }
 
-  Result<Batch> drain() override {
+  Result<Scanner*> scanner() override {
     if (!std::exchange(narrowed_, true)) TRY(narrow());
+    return &scanner_;
+  }
+
+  Result<Batch> drain() override {
+    TRY(scanner());
     TRY_ASSIGN(const Batch rows, scanner_.next());
     runtime_.meter.count(rows);
     return rows;

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/memory.h"
+#include "host/executor.h"
 #include "host/file_system.h"
 
 namespace freshet {
@@ -63,6 +64,7 @@ struct Host {
   std::unique_ptr<UserFiles> files;       // null if COPY may not touch files
   std::unique_ptr<FileSystem> directory;  // null for a database in memory
   std::unique_ptr<Sleeper> sleeper;       // null without threads
+  std::unique_ptr<Executor> executor;     // null unless threads are lent
 };
 
 }  // namespace freshet

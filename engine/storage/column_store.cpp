@@ -1,11 +1,15 @@
 #include "storage/column_store.h"
 
+#include <shared_mutex>
+
 namespace freshet {
 namespace {
 
 // Also without a limit, so that a database with files never holds all of its data.
 constexpr size_t kMostUnwrittenBytes = size_t{16} << 20;
 constexpr size_t kMostCachedBytes = size_t{128} << 20;
+// Several writers must all stop for a spill, so they let this many times as much pile up first.
+constexpr size_t kWritersBacklog = 4;
 
 }  // namespace
 
@@ -113,8 +117,15 @@ void StoredColumn::evict() {
   values_ = {};
 }
 
-ColumnStore::ColumnStore(Memory& memory, FileSystem* files)
+// A spill takes any writer's columns, and so must wait until each is between edits.
+struct ColumnStore::Writers {
+  // Each shares it while it runs, except in spill().
+  std::shared_mutex editing;
+};
+
+ColumnStore::ColumnStore(Memory& memory, FileSystem* files, Executor* executor)
     : memory_(memory),
+      executor_(executor),
       most_unwritten_bytes_(std::min(memory.limit() / 8, kMostUnwrittenBytes)),
       most_cached_bytes_(memory.limit() == Memory::kUnlimited ? kMostCachedBytes : memory.limit() / 4) {
   if (files == nullptr) return;
@@ -138,6 +149,27 @@ bool ColumnStore::drop_oldest() {  // NOLINT(readability-make-member-function-co
 void ColumnStore::cache(StoredColumn& column) {
   column.join(cached_);
   while (cached_.bytes > most_cached_bytes_) drop_oldest();
+}
+
+void ColumnStore::run_writers(size_t count, const Executor::Task& task) {
+  Writers writers;
+  writers_ = &writers;
+  executor_->run(count, [&](size_t index) {
+    const std::shared_lock editing(writers.editing);
+    task(index);
+  });
+  writers_ = nullptr;
+  spill();
+}
+
+void ColumnStore::spill_among_writers() {
+  if (const Lock held = lock(); unwritten_.bytes <= kWritersBacklog * most_unwritten_bytes_) return;
+  writers_->editing.unlock_shared();
+  {
+    const std::scoped_lock alone(writers_->editing);
+    spill_alone();
+  }
+  writers_->editing.lock_shared();
 }
 
 void ColumnStore::spill(StoredColumn::List& list, size_t most_bytes) {

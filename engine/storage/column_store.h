@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "base/ref.h"
+#include "host/executor.h"
 #include "storage/data_files.h"
 #include "storage/encoding.h"
 
@@ -87,7 +88,7 @@ class StoredColumn {
 // ones, and drops the least recently read of those that are on disk. Without files it does nothing.
 class ColumnStore final : private Reclaimer {
  public:
-  ColumnStore(Memory& memory, FileSystem* files);
+  ColumnStore(Memory& memory, FileSystem* files, Executor* executor = nullptr);
   ColumnStore(const ColumnStore&) = delete;
   ColumnStore& operator=(const ColumnStore&) = delete;
   ~ColumnStore() override { memory_.set_reclaimer(nullptr); }
@@ -95,6 +96,9 @@ class ColumnStore final : private Reclaimer {
   Memory& memory() const { return memory_; }
   // Null without files.
   DataFiles* files() { return files_ ? &*files_ : nullptr; }
+  // The threads that may help with its rows. Null unless the host lends some.
+  Executor* executor() const { return kHasThreads ? executor_ : nullptr; }
+  size_t most_cached_bytes() const { return most_cached_bytes_; }
 
   // Null if there is no memory, or `values` is null.
   Ref<StoredColumn> keep(Ref<Column> values) {
@@ -104,16 +108,28 @@ class ColumnStore final : private Reclaimer {
   // For the writer, between edits. What cannot be written stays in memory.
   void spill() {
     if (!files_) return;
-    spill(unwritten_, most_unwritten_bytes_);
-    spill(tails_, memory_.limit() / 4);
+    kHasThreads&& writers_ != nullptr ? spill_among_writers() : spill_alone();
+  }
+
+  // For the writer: runs tasks on the executor, each of which may do what the writer does to rows of its own.
+  void run_writers(size_t count, const Executor::Task& task);
+  // Keeps those tasks from making key filters at the same time. Outside them it locks nothing.
+  std::unique_lock<std::mutex> lock_key_filters() {
+    return kHasThreads && writers_ != nullptr ? Lock(filters_mutex_) : Lock();
   }
 
  private:
   friend class StoredColumn;
   using Lock = std::unique_lock<std::mutex>;
+  struct Writers;
 
   Lock lock() { return files_ ? Lock(mutex_) : Lock(); }
   bool reclaim() override;
+  void spill_alone() {
+    spill(unwritten_, most_unwritten_bytes_);
+    spill(tails_, memory_.limit() / 4);
+  }
+  void spill_among_writers();
   void spill(StoredColumn::List& list, size_t most_bytes);
   Status write(const Ref<Column>& values);
   void cache(StoredColumn& column);
@@ -121,6 +137,10 @@ class ColumnStore final : private Reclaimer {
 
   Memory& memory_;
   std::optional<DataFiles> files_;
+  Executor* executor_;
+  // Set during run_writers().
+  Writers* writers_ = nullptr;
+  std::mutex filters_mutex_;
   size_t most_unwritten_bytes_;
   size_t most_cached_bytes_;
   // Nothing is allocated under it, so reclaim() can always take it.

@@ -157,7 +157,7 @@ Status RowSet::edit(const Positions& removed, const Batch& stored) {
 
 Status RowSet::index_keys(std::span<const size_t> columns, int64_t start_time) const {
   const auto all = segments();
-  for (size_t end = all.size(); end > 1 && !all[end - 2]->has_key_filter(columns); --end) {
+  for (size_t end = all.size(); end > 1 && !all[end - 2]->has_key_filter(*store_, columns); --end) {
     if (all[end - 2]->last().time < start_time) break;
     TRY(all[end - 2]->key_filter(*store_, columns));
     store_->spill();

@@ -40,14 +40,32 @@ bool Scanner::is_ruled_out(size_t segment) const {
   });
 }
 
+std::optional<Scanner::Piece> Scanner::piece_from(Place place) const {
+  while (place < end_ && is_ruled_out(place.segment)) place = {place.segment + 1, 0};
+  if (place >= end_) return std::nullopt;
+  const size_t end = place.segment == end_.segment ? end_.row : snapshot_.segments()[place.segment]->rows();
+  return Piece{place.segment, place.row, end - place.row};
+}
+
 Result<Batch> Scanner::next() {
   if (reverse_) return previous();
-  while (begin_ < end_ && is_ruled_out(begin_.segment)) begin_ = {begin_.segment + 1, 0};
-  if (begin_ >= end_) return Batch{};
-  const Segment& segment = *snapshot_.segments()[begin_.segment];
-  const Place from = std::exchange(begin_, {begin_.segment + 1, 0});
-  return reader_.read(segment, columns_, from.row,
-                      (from.segment == end_.segment ? end_.row : segment.rows()) - from.row);
+  const std::optional<Piece> piece = piece_from(begin_);
+  if (!piece) {
+    begin_ = end_;
+    return Batch{};
+  }
+  skip(*piece);
+  return read(*piece, reader_);
+}
+
+bool Scanner::list_ahead(size_t most, Buffer<Piece>& pieces) const {
+  pieces.clear();
+  for (Place place = begin_; pieces.size() < most; place = {pieces.back().segment + 1, 0}) {
+    const std::optional<Piece> piece = piece_from(place);
+    if (!piece) break;
+    if (!pieces.push(*piece)) return false;
+  }
+  return true;
 }
 
 Result<Batch> Scanner::previous() {

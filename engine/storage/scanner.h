@@ -14,6 +14,13 @@ struct ColumnTest {
 // Reads some columns of a snapshot in order, or in reverse. It can be opened again and again.
 class Scanner {
  public:
+  // The rows of a segment that one next() gives.
+  struct Piece {
+    size_t segment;
+    size_t first;
+    size_t rows;
+  };
+
   Scanner(Memory& memory, const RowShape& shape, std::vector<size_t> columns, bool reverse);
 
   void open(RowSet snapshot);
@@ -28,6 +35,17 @@ class Scanner {
     snapshot_ = {};
   }
 
+  // For others to read in its place, if it goes forwards.
+
+  // What the next calls of next() would read, up to so many. False if there is no memory.
+  [[nodiscard]] bool list_ahead(size_t most, Buffer<Piece>& pieces) const;
+  // From any thread, while nothing changes the scanner.
+  Result<Batch> read(const Piece& piece, SegmentReader& reader) const {
+    return reader.read(*snapshot_.segments()[piece.segment], columns_, piece.first, piece.rows);
+  }
+  // Goes on after it.
+  void skip(const Piece& piece) { begin_ = {piece.segment + 1, 0}; }
+
  private:
   struct Place {
     size_t segment = 0;
@@ -38,6 +56,7 @@ class Scanner {
 
   Result<Place> place_of(Position position);
   bool is_ruled_out(size_t segment) const;
+  std::optional<Piece> piece_from(Place place) const;
   Result<Batch> previous();
 
   std::vector<size_t> columns_;

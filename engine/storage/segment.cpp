@@ -35,6 +35,7 @@ const Segment::KeyFilter* Segment::find_filter(std::span<const size_t> columns) 
 }
 
 Result<Ref<Column>> Segment::key_filter(ColumnStore& store, std::span<const size_t> columns) const {
+  const auto lock = store.lock_key_filters();
   if (const KeyFilter* filter = find_filter(columns)) return filter->words->pin();
   SegmentReader reader;
   TRY_ASSIGN(const Batch keys, reader.read(*this, columns, 0, rows_));

@@ -36,7 +36,10 @@ class Segment {
 
   // The filter of the keys in these columns, made on first use.
   Result<Ref<Column>> key_filter(ColumnStore& store, std::span<const size_t> columns) const;
-  bool has_key_filter(std::span<const size_t> columns) const { return find_filter(columns) != nullptr; }
+  bool has_key_filter(ColumnStore& store, std::span<const size_t> columns) const {
+    const auto lock = store.lock_key_filters();
+    return find_filter(columns) != nullptr;
+  }
   std::span<const KeyFilter> key_filters() const { return filters_; }
   // As StoredColumn::seal().
   void seal() const;

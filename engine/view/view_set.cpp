@@ -127,7 +127,12 @@ std::unique_ptr<View> ViewSet::remove_query(const View& view) {
 }
 
 void ViewSet::propagate(Wave& wave) const {
-  for (View* view : downstream(wave)) {
+  const Views views = downstream(wave);
+  if (store_.executor() != nullptr && views.size() > 1 && is_for_teams(store_, wave)) {
+    follow_in_teams(store_, views, wave);
+    return;
+  }
+  for (View* view : views) {
     if (view->is_reached_by(wave)) view->stop_unless(view->follow(wave));
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "view/table_view.h"
+#include "view/teamwork.h"
 
 namespace freshet {
 
@@ -23,6 +24,8 @@ struct Replacement {
 // A database's maintained views, each after all that it reads. It changes under both of the database's locks.
 class ViewSet {
  public:
+  explicit ViewSet(ColumnStore& store) : store_(store) {}
+
   std::span<const std::unique_ptr<View>> listed() const { return listed_; }
   // Those of them that write to a table.
   std::span<TableView* const> writers() const { return writers_; }
@@ -68,6 +71,7 @@ class ViewSet {
  private:
   void count(const View& view, bool joins);
 
+  ColumnStore& store_;
   std::vector<std::unique_ptr<View>> listed_;
   std::optional<Replacement> replacement_;
   std::vector<std::unique_ptr<View>> queries_;

@@ -12,7 +12,7 @@
  *            with its statements, results and appenders, is for one thread at a time.
  * Callbacks  must not call into any database. If one does, a function with a status gives FRESHET_MISUSE, and
  *            one that appends does nothing. They may interrupt, and they may close any handle: it then closes
- *            on the same thread, once the call that ran the callback has done its work.
+ *            once the call that ran the callback has done its work, on that call's thread.
  * Text       is UTF-8. It is passed with a length, or with FRESHET_TERMINATED if it ends in a zero byte.
  *            Names are always terminated.
  * Time       Timestamps are microseconds, and dates are days, since 1970 in UTC.
@@ -117,6 +117,23 @@ typedef struct freshet_file_system {
   int (*sync_directory)(void* context);
 } freshet_file_system;
 
+/* ---- Executors ---- */
+
+/* Threads that the host lends. The struct is copied; the context must last until the database's last handle
+ * closes. */
+typedef struct freshet_executor {
+  uint32_t size;
+  void* context;
+  /* Calls `task` with `state` once for each index below `count`, in any order and on as many threads as it
+   * can spare, and returns when all have returned. Several threads may be in it at once, but no task calls
+   * it. The database may be locked meanwhile, so it must not wait for a thread that could be waiting for the
+   * database: let the calling thread take whatever tasks no other has. A task needs as much stack as a
+   * statement does. */
+  void (*run)(void* context, size_t count, void (*task)(void* state, size_t index), void* state);
+} freshet_executor;
+
+#define FRESHET_MOST_THREADS 256
+
 /* ---- Databases ---- */
 
 typedef struct freshet_db freshet_db;
@@ -139,8 +156,8 @@ typedef struct freshet_db freshet_db;
  * until the database is reopened. Background work is synced as with FRESHET_SYNC_INTERVAL. */
 #define FRESHET_SYNC_SHARED 3U
 
-/* Callbacks may be called from any thread that uses the database, until its last handle closes.
- * One that is NULL takes the system's. */
+/* Callbacks may be called from any thread that uses the database or is lent to it, until its last handle
+ * closes. One that is NULL takes the system's. */
 typedef struct freshet_options {
   uint32_t size;
   uint32_t flags;
@@ -169,6 +186,11 @@ typedef struct freshet_options {
   /* May be NULL. Called once, after all other callbacks and those of `file_system`, when the last handle has
    * closed. If freshet_open() fails, it is not called, and the context is still the caller's. */
   void (*dispose)(void* context);
+  /* How many threads may share a large commit, backfill or scan, counting the one that asks for it; 0 for 1.
+   * Results do not depend on it. The library keeps the others in a pool, unless there is an `executor`. */
+  uint64_t threads;
+  /* May be NULL. Otherwise `threads` must be at least 2. */
+  const freshet_executor* executor;
 } freshet_options;
 
 /* `options` may be NULL. */

@@ -57,6 +57,10 @@ class Scripts(ProgramCase):
         self.run_program("--memory-limit", "64MB", stdin=script)
         self.assertIn("memory", self.run_program("--memory-limit", "1MB", stdin=script, status=1)[1])
 
+    def test_threads(self):
+        script = "CREATE TABLE t AS SELECT i FROM generate_series(1, 70000) AS g(i); SELECT sum(i) AS n FROM t"
+        self.assertEqual(self.csv("--threads", "3", stdin=script), "n\n2450035000\n")
+
     def test_notices_go_to_standard_error(self):
         (self.folder / "t.csv").write_text("a,surplus\n1,2\n")
         output, messages = self.run_program(stdin="CREATE TABLE t (a INT); COPY t FROM 't.csv'")
@@ -161,6 +165,8 @@ class Errors(ProgramCase):
             (["--format", "xml"], "xml"),
             (["--memory-limit", "lots"], "--memory-limit"),
             (["--memory-limit", "-5"], "--memory-limit"),
+            (["--threads", "0"], "--threads"),
+            (["--threads", "257"], "--threads"),
             (["--now", "teatime"], "teatime"),
             (["-f", "absent.sql"], "absent.sql"),
             (["import", "t"], "FILE"),

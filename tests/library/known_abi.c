@@ -113,6 +113,16 @@ MEMBER(freshet_file_system, remove);
 MEMBER(freshet_file_system, list);
 MEMBER(freshet_file_system, sync_directory);
 
+struct known_freshet_executor {
+  uint32_t size;
+  void* context;
+  void (*run)(void* context, size_t count, void (*task)(void* state, size_t index), void* state);
+};
+MEMBER(freshet_executor, size);
+MEMBER(freshet_executor, context);
+MEMBER(freshet_executor, run);
+VALUE(FRESHET_MOST_THREADS, 256);
+
 struct known_freshet_options {
   uint32_t size;
   uint32_t flags;
@@ -129,6 +139,8 @@ struct known_freshet_options {
   uint32_t sync_interval_ms;
   uint64_t checkpoint_bytes;
   void (*dispose)(void* context);
+  uint64_t threads;
+  const freshet_executor* executor;
 };
 MEMBER(freshet_options, size);
 MEMBER(freshet_options, flags);
@@ -145,6 +157,8 @@ MEMBER(freshet_options, sync);
 MEMBER(freshet_options, sync_interval_ms);
 MEMBER(freshet_options, checkpoint_bytes);
 MEMBER(freshet_options, dispose);
+MEMBER(freshet_options, threads);
+MEMBER(freshet_options, executor);
 
 struct known_freshet_principal {
   uint32_t size;

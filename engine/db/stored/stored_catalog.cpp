@@ -210,22 +210,43 @@ class CatalogLoader {
   // Once all are loaded, as those that read a view must see it change. A checkpoint that commits rows comes
   // before the views take them.
   Status bring_views_up() {
+    const auto starts = [&](View* view) { return stateless_.contains(view); };
+    std::vector<View*> behind;
     for (const auto& view : database_.views().listed()) {
-      const ViewProgress& progress = view->progress();
-      const bool starts = stateless_.contains(view.get());
-      if (!starts && !view->has_missed_commit()) continue;
-      Status status;
-      database_.drive(*view, [&](Wave&) {
-        return status = starts ? view->start(database_.now()) : view->catch_up(nullptr);
-      });
-      if (!status && is_storage_fault(status.error())) return status;
-      if (!status && progress.bounds.has_expired_rows())
-        return std::move(status.error()).within(concat("view ", excerpt(view->output().name)));
+      if (starts(view.get()) || view->has_missed_commit()) behind.push_back(view.get());
+    }
+    for (Views rest = behind; !rest.empty();) {
+      const Views missed(rest.begin(), std::ranges::find_if(rest, starts));
+      TRY_ASSIGN(const size_t count, missed.empty() ? start(*rest.front()) : catch_up_some(missed));
+      rest = rest.subspan(count);
     }
     return {};
   }
 
  private:
+  // These two give how many views they have brought up.
+  Result<size_t> start(View& view) {
+    Status status;
+    database_.drive(view, [&](Wave&) { return status = view.start(database_.now()); });
+    TRY(keep_if_fatal(view, std::move(status)));
+    return 1;
+  }
+
+  Result<size_t> catch_up_some(Views behind) {
+    const Views team = leading_team(database_.store(), behind, database_.views().all());
+    std::vector<Status> statuses = catch_up_together(database_.store(), team, nullptr);
+    database_.conclude(team, statuses);
+    for (size_t i = 0; i < team.size(); ++i) TRY(keep_if_fatal(*team[i], std::move(statuses[i])));
+    return team.size();
+  }
+
+  // Most failures just stop the view.
+  static Status keep_if_fatal(const View& view, Status status) {
+    if (status || is_storage_fault(status.error())) return status;
+    if (!view.progress().bounds.has_expired_rows()) return {};
+    return std::move(status.error()).within(concat("view ", excerpt(view.output().name)));
+  }
+
   Status load_table(const stored::Relation& stored) {
     auto table = std::make_shared<Relation>();
     TRY(load_contents(stored, *table));

@@ -124,17 +124,29 @@ class Replacer {
     const auto is_stream = [](const auto& view) { return view->output().stream != nullptr; };
     const bool later =
         seeds_later(database_, rows) && !old_->stream && std::ranges::none_of(replacement_.views, is_stream);
-    for (const auto& view : replacement_.views) {
-      if (later || view->progress().error) continue;
-      TRY(settle(run_, *view, view->catch_up(&run_.session.interrupt())));
-      view->publish();
-    }
+    if (!later) TRY(seed_all());
     TRY(run_.log());
     later ? database_.begin_replacement(std::move(replacement_)) : database_.swap_in(std::move(replacement_));
     return {};
   }
 
  private:
+  Status seed_all() {
+    std::vector<View*> views;
+    for (const auto& view : replacement_.views) {
+      if (!view->progress().error) views.push_back(view.get());
+    }
+    for (Views rest = views; !rest.empty();) {
+      const Views team = leading_team(database_.store(), rest, {});
+      for (Status& status : catch_up_together(database_.store(), team, &run_.session.interrupt())) {
+        TRY(settle(run_, *rest.front(), std::move(status)));
+        rest.front()->publish();
+        rest = rest.subspan(1);
+      }
+    }
+    return {};
+  }
+
   void tell_of_history(const View& view) const {
     const int64_t frozen = view.progress().bounds.frozen_before;
     run_.binding.notices.insert(concat(

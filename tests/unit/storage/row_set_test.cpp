@@ -179,7 +179,7 @@ TEST_CASE("a column on disk is copied once, and its key filter is dropped") {
   const uint64_t before = set.allocator.count;
   REQUIRE(set.edit({}, {{{4, 2}, {6, "first"}}}));
   CHECK(set.allocator.count == before);
-  CHECK(!segment.has_key_filter(key));
+  CHECK(!segment.has_key_filter(set.store, key));
   REQUIRE(set.rows.flush(INT64_MAX).has_value());
   CHECK(segment.column(1)->resident_bytes() == 0);
   CHECK(EditedRows::holds(set.rows, set.model));

@@ -24,6 +24,8 @@ pub const FRESHET_ROW: freshet_status = 100;
 pub const FRESHET_DONE: freshet_status = 101;
 pub const FRESHET_AGAIN: freshet_status = 102;
 
+pub const FRESHET_MOST_THREADS: u64 = 256;
+
 pub const FRESHET_OPEN_ALLOW_FILES: u32 = 1;
 pub const FRESHET_OPEN_MANUAL_CLOCK: u32 = 2;
 pub const FRESHET_OPEN_BACKGROUND_TICK: u32 = 4;

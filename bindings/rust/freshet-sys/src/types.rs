@@ -82,6 +82,21 @@ pub struct freshet_file_system {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
+pub struct freshet_executor {
+    pub size: u32,
+    pub context: *mut c_void,
+    pub run: Option<
+        unsafe extern "C" fn(
+            context: *mut c_void,
+            count: usize,
+            task: Option<unsafe extern "C" fn(state: *mut c_void, index: usize)>,
+            state: *mut c_void,
+        ),
+    >,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct freshet_options {
     pub size: u32,
     pub flags: u32,
@@ -100,6 +115,8 @@ pub struct freshet_options {
     pub sync_interval_ms: u32,
     pub checkpoint_bytes: u64,
     pub dispose: Option<unsafe extern "C" fn(context: *mut c_void)>,
+    pub threads: u64,
+    pub executor: *const freshet_executor,
 }
 
 #[repr(C)]

@@ -113,8 +113,9 @@ fn structs_have_the_same_layouts() {
     }
     layout!(freshet_file_system: size context lock unlock open close read write truncate sync file_size rename
         remove list sync_directory);
+    layout!(freshet_executor: size context run);
     layout!(freshet_options: size flags path memory_limit now context clock allocate release zone file_system
-        sync sync_interval_ms checkpoint_bytes dispose);
+        sync sync_interval_ms checkpoint_bytes dispose threads executor);
     layout!(freshet_principal: size flags name groups group_count);
     layout!(freshet_subscribe_options: size flags from_commit queue_bytes history_bytes context wake);
     layout!(freshet_record: key key_length value value_length timestamp);

@@ -40,6 +40,7 @@ pub struct OpenOptions {
     manual_clock: Option<Timestamp>,
     clock: Option<Clock>,
     memory_limit: u64,
+    threads: usize,
     sync: SyncMode,
     checkpoint_bytes: u64,
 }
@@ -79,6 +80,12 @@ impl OpenOptions {
     /// The most bytes that data, view state and running queries may take; 0 for no limit.
     pub fn memory_limit(self, bytes: u64) -> Self {
         Self { memory_limit: bytes, ..self }
+    }
+
+    /// How many threads may share a large commit, backfill or scan, counting the one that asks for it. The
+    /// engine keeps the others in a pool. Results do not depend on it.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
     }
 
     /// When commits are made safe from a power cut.
@@ -124,6 +131,7 @@ impl OpenOptions {
             sync,
             sync_interval_ms,
             checkpoint_bytes: self.checkpoint_bytes,
+            threads: self.threads as u64,
             ..Default::default()
         };
         let clock = self.clock.as_ref().map(|clock| clock.lend_to(&mut options));

@@ -47,6 +47,15 @@ fn options_reach_the_engine() -> Result<()> {
 }
 
 #[test]
+fn threads_can_be_lent() -> Result<()> {
+    let connection = OpenOptions::new().threads(3).open_in_memory()?.connect()?;
+    connection.execute_batch("CREATE TABLE t AS SELECT x FROM generate_series(1, 70000) AS s(x)")?;
+    assert_eq!(column::<i64>(&connection, "SELECT sum(x) FROM t"), [2_450_035_000]);
+    assert_eq!(failure(OpenOptions::new().threads(257).open_in_memory()), ErrorCode::Misuse);
+    Ok(())
+}
+
+#[test]
 fn threads_share_a_database() -> Result<()> {
     let database = &Database::open_in_memory()?;
     database.connect()?.execute_batch("CREATE TABLE t (x INT)")?;
