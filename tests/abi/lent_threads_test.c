@@ -236,10 +236,12 @@ static void queries_give_the_same_rows_in_the_same_order(void** state) {
                       "100000,5000050000,1,100000;");
 }
 
+/* Its groups spill, and so come in order of their keys. */
+#define SPILLING "SELECT -i, count(*)" SOME "GROUP BY 1, repeat('x', 2000) || i LIMIT 2"
+
 static const Step kLimitedSteps[] = {
     {kShared, 0, "SELECT sym, sum(x)" SOME "GROUP BY sym"},
-    /* These spill, and so come in order of their keys. */
-    {kShared, 0, "SELECT -i, sum(x), avg(x), max(x), stddev(x) FROM t WHERE i % 2 = 0 GROUP BY 1 LIMIT 9"},
+    {kShared, 0, SPILLING},
     {kAlone, 0, "SELECT i" SOME},
     {kAlone, 0, "CREATE TABLE u (i BIGINT)"},
     {kAlone, 0,
@@ -255,11 +257,7 @@ static void the_memory_limit_has_the_same_effects(void** state) {
   compare(f, &(Script){kLimitedSteps, COUNT_OF(kLimitedSteps), 24 << 20, "readings"});
   assert_string_equal(rows_for(f, "SELECT name, status FROM freshet_views ORDER BY 1"),
                       "total,active;wide,error;");
-  assert_string_equal(
-      rows_for(f,
-               "SELECT k FROM (SELECT -i AS k, sum(x) AS a, avg(x) AS b, max(x) AS c, stddev(x) AS d"
-               " FROM t WHERE i % 2 = 0 GROUP BY 1) WHERE coalesce(a, b, c, d, 0) < 1e99 LIMIT 1"),
-      "-100000;");
+  assert_string_equal(rows_for(f, SPILLING), "-99975,1;-99944,1;");
 }
 
 #define NUMBERS "CREATE TABLE t AS SELECT i FROM generate_series(1, 70000) AS g(i)"

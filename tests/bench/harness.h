@@ -37,6 +37,7 @@ void bench_keys_batch(const Workload& workload, const Sizes& sizes);
 void bench_views(const Sizes& sizes);
 void bench_stall(const Sizes& sizes);
 void bench_import(const Sizes& sizes);
+void bench_threads(const Sizes& sizes);
 void bench_join(const Sizes& sizes);
 void bench_growth(const Sizes& sizes);
 void bench_continuous(const Sizes& sizes);

@@ -31,6 +31,7 @@ constexpr auto kBenchmarks = std::to_array<Benchmark>({
     {"stall", "the slowest commit during a checkpoint, a backfill or a refresh", nullptr, bench_stall},
     {"import", "a CSV file, beside DuckDB", nullptr, bench_import},
     {"query", "ad hoc queries that filter and group, beside DuckDB", nullptr, bench_query},
+    {"threads", "independent views, backfill and a scan, on two threads and on one", nullptr, bench_threads},
     {"late.row", "one row that is a minute late", bench_late},
     {"keys.memory", "the state of many keys with four rows each", bench_keys},
     {"join", "one row of either side of a join on a unique key", nullptr, bench_join},

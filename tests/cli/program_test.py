@@ -58,7 +58,7 @@ class Scripts(ProgramCase):
         self.assertIn("memory", self.run_program("--memory-limit", "1MB", stdin=script, status=1)[1])
 
     def test_threads(self):
-        script = "CREATE TABLE t AS SELECT i FROM generate_series(1, 70000) AS g(i); SELECT sum(i) AS n FROM t"
+        script = "CREATE TABLE t AS SELECT i FROM generate_series(1, 70000) g(i); SELECT sum(i) AS n FROM t"
         self.assertEqual(self.csv("--threads", "3", stdin=script), "n\n2450035000\n")
 
     def test_notices_go_to_standard_error(self):
