@@ -54,10 +54,14 @@ struct Execution {
 
   // Makes a statement that changes definitions durable, once nothing else in it can fail.
   Status log() const { return database.log(text_at(text, span), environment_at_start, binding.dialect); }
+  // Logs the statement, and commits what it does to a view. A failure of that only stops the view.
+  Status change_view(View& view, const std::function<Status()>& change) const;
   // A name that is suggested may be one that the user is not to see. It takes the lock that it needs.
   Error without_suggestion(Error error) const;
   // For IF EXISTS: turns the error for something missing into a notice.
   Status excuse_missing(const Error& error, bool if_exists) const;
+  // For IF NOT EXISTS: whether there is nothing to do, of which it gives a notice. `existing` may be null.
+  bool excuse_existing(const Relation* existing, bool if_not_exists) const;
 
   // For what commits on its own and loses rows, as whoever begins a transaction counts on getting those back.
   Status check_no_transaction(std::string_view what) const;
@@ -138,13 +142,14 @@ Status execute(Execution& run, const ast::Checkpoint& statement);
 Status execute(Execution& run, const ast::ChangeAccount& statement);
 Status execute(Execution& run, const ast::ChangeGrants& statement);
 
+// Runs a CREATE TABLE, ALTER TABLE or ALTER VIEW that the engine has written itself, so that the log holds
+// that. It is for the writer, and checks no permission.
+Status run_own_definition(Session& session, const Environment& environment, const std::string& sql);
+
 Status drop_partitions(Execution& run, Relation& table, const ast::AlterTable& statement);
 
 Status drop_engine_partition(Execution& run, const std::shared_ptr<Relation>& table,
                              const ast::AlterTable& statement);
-
-// The rows that an INSERT, UPDATE or DELETE would give its writer.
-Result<Plan> bind_changed_rows(BindContext& context, const ast::Statement::Node& statement);
 
 // Each binds all of the statement and sets the run's fields, under either lock.
 Status describe_write(Execution& run, const ast::Insert& statement);
@@ -170,5 +175,15 @@ Status insert_prepared(Execution& run);
 Result<uint64_t> fill_table(Execution& run, std::shared_ptr<Relation> table, Plan rows);
 // Deletes the rows of a plan that gives whole stored ones, with their ids and in their order.
 Status delete_from_table(Execution& run, std::shared_ptr<Relation> table, Plan rows);
+
+// QuestDB has words of its own for both.
+inline bool pauses(const ast::AlterView& statement) {
+  return statement.action == ast::AlterView::Action::kPause ||
+         statement.action == ast::AlterView::Action::kSuspendWal;
+}
+inline bool resumes(const ast::AlterView& statement) {
+  return statement.action == ast::AlterView::Action::kResume ||
+         statement.action == ast::AlterView::Action::kResumeWal;
+}
 
 }  // namespace freshet

@@ -1,7 +1,7 @@
 #include "db/housekeeper.h"
 
 #include "db/database.h"
-#include "db/tables/expiry.h"
+#include "db/tables/partition_ttl.h"
 #include "db/tables/row_ttl.h"
 #include "storage/directory.h"
 #include "view/live_definition.h"

@@ -16,12 +16,11 @@ Result<StoredCopy> take_copy(Database& database, FileSystem* target) {
 Status check_view(Database& database, std::string_view name) {
   Runtime runtime(database.memory());
   BindContext context{database.catalog(), database.zones(), runtime};
-  const InterruptFlag never = false;
   Database::Lock lock = database.lock_for_publishing();
   const std::shared_ptr<Relation> relation = database.catalog().find(name);
   const View* view = relation ? database.views().of(*relation) : nullptr;
   if (view == nullptr || view->report().status != ViewStatus::kActive || view->definition().target) return {};
-  TRY_ASSIGN(const auto check, ViewCheck::open(context, *view, never));
+  TRY_ASSIGN(const auto check, ViewCheck::open(context, *view, kNeverInterrupted));
   lock.unlock();
   TRY_ASSIGN(const std::optional<uint64_t> differences, check->count_differences());
   if (differences.value_or(0) == 0) return {};

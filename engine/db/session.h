@@ -23,6 +23,9 @@ class Session {
       : database_(std::move(database)),
         access_(database_->accounts(), std::move(principal)),
         random_state_(database_->random_seed()) {}
+  // For the database's own work. It does not keep the database open.
+  explicit Session(Database& database)
+      : Session(std::shared_ptr<Database>(std::shared_ptr<Database>(), &database)) {}
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session() { roll_back(); }

@@ -4,6 +4,9 @@
 
 namespace freshet {
 
+// For code that visits each kind of statement.
+template <class T, class... Kinds>
+inline constexpr bool kIsOneOf = (std::is_same_v<T, Kinds> || ...);
 // A parsed statement with its parameters.
 class Statement {
  public:

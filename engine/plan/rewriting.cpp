@@ -154,6 +154,10 @@ bool is_volatile(const Expression& expression) {
          nullptr;
 }
 
+bool varies(const Expression& node) { return node.volatility != Volatility::kImmutable; }
+
+bool is_inequality(std::string_view op) { return op == "<" || op == "<=" || op == ">" || op == ">="; }
+
 bool can_fail(const Expression& expression) {
   return expression.find([](const Expression& node) {
     return node.kind == Expression::Kind::kCall && call_can_fail(node) && !node.is_uniform();

@@ -31,6 +31,10 @@ bool has_subquery(const Expression& expression);
 // Whether it uses a column of an outer query.
 bool has_outer(const Expression& expression);
 bool is_volatile(const Expression& expression);
+// Whether this node itself reads the clock or chance.
+bool varies(const Expression& node);
+// Whether the operator is <, <=, > or >=.
+bool is_inequality(std::string_view op);
 // Whether some row could make it fail. True if in doubt.
 bool can_fail(const Expression& expression);
 // Whether any node of any expression of the tree passes the test.

@@ -56,10 +56,7 @@ Status add_missing_tables(const Catalog& script, Database& database) {
   const auto add = [&](std::shared_ptr<Relation> table) {
     return database.catalog().find(table->name) ? Status() : database.add_filled(std::move(table));
   };
-  auto errors = make_table(database.store(), std::string(kRecordErrors), record_error_fields(), std::nullopt,
-                           ast::PartitionUnit::kNone);
-  errors->stream = script.find(kRecordErrors)->stream;
-  TRY(add(std::move(errors)));
+  TRY(add(make_error_table(database.store())));
   for (const auto& [name, relation] : script.relations()) {
     if (!is_shown(*relation)) continue;
     auto table = shown_table(database.store(), *relation);

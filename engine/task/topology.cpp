@@ -244,9 +244,7 @@ Status Topology::connect(const Relation& relation) {
 }
 
 Status Topology::complete() {
-  for (const auto& [name, relation] : catalog().relations()) {
-    if (relation->stream) TRY(connect(*relation));
-  }
+  for (const auto& [name, relation] : catalog().streams()) TRY(connect(*relation));
   if (std::ranges::none_of(topics_,
                            [](const TopologyTopic& topic) { return topic.is_read && !topic.is_own(); }))
     return fail(ErrorCode::kInvalid, "the script reads no topic")

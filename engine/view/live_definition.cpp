@@ -94,12 +94,9 @@ std::string live_heading(const ViewDefinition& view) {
 }
 
 ViewDefinition unplanned_definition(const ast::CreateLiveView& statement, std::string_view text) {
-  auto output = std::make_shared<Relation>();
-  output->name = statement.name.name.text;
-  output->kind = ast::ObjectKind::kLiveView;
+  auto output = make_view_relation(statement.name.name.text, ast::ObjectKind::kLiveView, statement.query,
+                                   text_at(text, statement.query_text));
   if (statement.partition_by) output->partition_by = statement.partition_by->unit;
-  output->query = statement.query;
-  output->query_sql = text_at(text, statement.query_text);
   return {.output = std::move(output),
           .live = LiveClauses{statement.flush_every, statement.in_memory.value_or(statement.flush_every),
                               statement.start_from},

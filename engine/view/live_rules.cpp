@@ -2,6 +2,7 @@
 
 #include "plan/expressions/accessor_binder.h"
 #include "plan/expressions/window_binder.h"
+#include "plan/rewriting.h"
 
 namespace freshet {
 namespace {
@@ -267,8 +268,7 @@ class SyntaxRules {
 };
 
 Status check_deterministic(const Expression& expression) {
-  const Expression* call =
-      expression.find([](const Expression& node) { return node.volatility != Volatility::kImmutable; });
+  const Expression* call = expression.find(varies);
   if (call != nullptr)
     return refuse(call->span, "non-deterministic function cannot be used in live view: ", call->name, "()");
   return {};

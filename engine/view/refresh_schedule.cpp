@@ -3,7 +3,8 @@
 #include "base/hash.h"
 #include "time/arithmetic.h"
 #include "time/unit.h"
-#include "view/rollup_definition.h"
+#include "view/job.h"
+#include "view/timescale_options.h"
 
 namespace freshet {
 namespace {
@@ -83,6 +84,22 @@ std::optional<int64_t> RefreshSchedule::backoff(int64_t failures) const {
   const int64_t millis =
       std::min(first_backoff_millis_ << std::min<int64_t>(in_slot - 1, 31), longest_backoff_millis_);
   return std::max(millis * kMicrosPerMilli, kLeastRestMicros);
+}
+
+void schedule_after(Job& job, const RefreshSchedule& schedule, int64_t time) {
+  job.view.slot = schedule.slot_after(time);
+  job.next_start =
+      std::max(schedule.start_for(job.view.slot, hash_bytes(job.name)), std::min(time + 1, job.view.slot));
+}
+
+bool is_wanted(const Job& job, int64_t now) {
+  return job.scheduled && (job.view.requests != job.view.served || job.next_start <= now);
+}
+
+void reschedule(Job& job, const RefreshSchedule& schedule) {
+  const bool is_first_run_due = !job.last_success && job.view.slot == job.initial_start;
+  if (!is_first_run_due)
+    schedule_after(job, schedule, job.last_success.value_or(job.initial_start.value_or(0)));
 }
 
 }  // namespace freshet

@@ -4,6 +4,8 @@
 
 namespace freshet {
 
+struct Job;
+
 // When a refreshable view runs. All times are in UTC.
 class RefreshSchedule {
  public:
@@ -38,5 +40,15 @@ class RefreshSchedule {
   int64_t first_backoff_millis_ = 100;
   int64_t longest_backoff_millis_ = 60'000;
 };
+
+// What follows is for the job of such a view.
+
+// Makes its next run the first that follows this time.
+void schedule_after(Job& job, const RefreshSchedule& schedule, int64_t time);
+
+// Whether a run has been asked for, or its slot has come.
+bool is_wanted(const Job& job, int64_t now);
+// For a new schedule. A view that has not run yet keeps its first run, unless that was put off.
+void reschedule(Job& job, const RefreshSchedule& schedule);
 
 }  // namespace freshet

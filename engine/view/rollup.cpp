@@ -1,12 +1,9 @@
 #include "view/rollup.h"
 
-#include "view/flow_view.h"
 #include "view/rollup_writer.h"
 
 namespace freshet {
 namespace {
-
-const InterruptFlag kNeverInterrupted = false;
 
 const InterruptFlag& or_never(const InterruptFlag* interrupt) {
   return interrupt != nullptr ? *interrupt : kNeverInterrupted;
@@ -316,12 +313,6 @@ void Rollup::take_plan(ViewDefinition altered, size_t /*source*/, std::span<cons
   definition_.plan = std::move(altered.plan);
   output().rollup = altered.output->rollup;
   invalidation_ = std::make_unique<Invalidation>(memory_, plan());
-}
-
-std::unique_ptr<View> make_view(Memory& memory, ViewDefinition definition, ViewProgress progress) {
-  if (definition.continuous)
-    return std::make_unique<Rollup>(memory, std::move(definition), std::move(progress));
-  return std::make_unique<FlowView>(memory, std::move(definition), std::move(progress));
 }
 
 }  // namespace freshet

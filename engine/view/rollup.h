@@ -88,7 +88,4 @@ class Rollup final : public View {
   TimeSet touched_;
 };
 
-// The view for a definition's policy.
-std::unique_ptr<View> make_view(Memory& memory, ViewDefinition definition, ViewProgress progress = {});
-
 }  // namespace freshet

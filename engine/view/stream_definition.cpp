@@ -89,7 +89,7 @@ Result<std::shared_ptr<Relation>> inlet_of(const Catalog& catalog, const Relatio
     return entry.second->has_role(Role::kInsertQuery) &&
            same_name(entry.second->stream->subject, stream.name);
   };
-  if (inlet && (inlet->rows.rows() != 0 || std::ranges::any_of(catalog.relations(), writes_to_it)))
+  if (inlet && (inlet->rows.rows() != 0 || std::ranges::any_of(catalog.streams(), writes_to_it)))
     return fail(ErrorCode::kInvalid, "the columns of stream ", excerpt(stream.name),
                 " cannot change, as it takes inserts too");
   info.role = Role::kInlet;
@@ -141,13 +141,11 @@ Status plan_stream(BindContext& context, ViewDefinition& view, Plan plan, Column
 
 ViewDefinition unplanned_stream_view(std::string name, StreamInfo info, ast::QueryPtr query,
                                      std::string_view text) {
-  ViewDefinition view{std::make_shared<Relation>()};
+  const std::string_view sql = query ? text_at(text, query->span) : "";
+  ViewDefinition view{
+      make_view_relation(std::move(name), ast::ObjectKind::kMaterializedView, std::move(query), sql)};
   Relation& output = *view.output;
-  output.name = std::move(name);
-  output.kind = ast::ObjectKind::kMaterializedView;
   output.dialect = ast::Dialect::kKsql;
-  if (query) output.query_sql = text_at(text, query->span);
-  output.query = std::move(query);
   if (info.role == Role::kStream && info.retention != 0)
     view.retention = Interval{.micros = info.retention * kMicrosPerMilli};
   output.stream = std::make_shared<const StreamInfo>(std::move(info));
@@ -174,9 +172,7 @@ Status plan_stream_view(BindContext& context, ViewDefinition& view, ColumnStore&
 
 Result<ViewDefinition> define_push_query(BindContext& context, std::string name, const ast::Query& query,
                                          ColumnStore& store) {
-  ViewDefinition view{std::make_shared<Relation>()};
-  view.output->name = std::move(name);
-  view.output->kind = ast::ObjectKind::kMaterializedView;
+  ViewDefinition view{make_view_relation(std::move(name), ast::ObjectKind::kMaterializedView, nullptr, {})};
   TRY_ASSIGN(Plan plan, bind_push_query(context, query, latest_arrival(context.catalog)));
   view.reads = context.relations_read;
   TRY(plan_stream(context, view, std::move(plan), store));

@@ -20,13 +20,10 @@ void TableView::show(bool paused, const std::string& error, uint64_t version) {
 }
 
 Result<ViewDefinition> unbound_definition(const ast::CreateTableView& statement, std::string_view text) {
-  ViewDefinition view{std::make_shared<Relation>()};
+  ViewDefinition view{make_view_relation(statement.name.name.text, ast::ObjectKind::kMaterializedView,
+                                         statement.query, text_at(text, statement.query_text))};
   Relation& output = *view.output;
-  output.name = statement.name.name.text;
-  output.kind = ast::ObjectKind::kMaterializedView;
   output.dialect = ast::Dialect::kClickHouse;
-  output.query = statement.query;
-  output.query_sql = text_at(text, statement.query_text);
   output.target = statement.to ? statement.to->name.text : concat(kInnerTablePrefix, output.name);
   view.target = {.has_own_table = !statement.to};
   if (!statement.to && statement.table_text.known())
@@ -35,6 +32,16 @@ Result<ViewDefinition> unbound_definition(const ast::CreateTableView& statement,
     TRY_ASSIGN(view.target->schedule, RefreshSchedule::of(*statement.refresh, text));
   }
   return view;
+}
+
+std::string table_view_heading(const ViewDefinition& view) {
+  const TargetClauses& clauses = *view.target;
+  std::string sql = concat("CREATE MATERIALIZED VIEW ", quote(view.output->name, '\''));
+  if (clauses.schedule) sql += concat('\n', clauses.schedule->sql());
+  if (!clauses.has_own_table) return concat(sql, "\nTO ", quote(view.output->target, '"'));
+  // Without any clause it would be another kind of view.
+  if (clauses.table_sql.empty()) return clauses.schedule ? sql : sql + " POPULATE";
+  return concat(sql, '\n', clauses.table_sql);
 }
 
 Result<Plan> bind_view_query(BindContext& context, const ViewDefinition& view) {

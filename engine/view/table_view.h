@@ -43,6 +43,8 @@ class TableView final : public View {
 // What the statement says on its own: it reads nothing yet, and its output has no columns.
 Result<ViewDefinition> unbound_definition(const ast::CreateTableView& statement, std::string_view text);
 
+std::string table_view_heading(const ViewDefinition& view);
+
 // The view's query, in its dialect.
 Result<Plan> bind_view_query(BindContext& context, const ViewDefinition& view);
 // Which of the table's columns each field goes to.

@@ -1,4 +1,7 @@
 #include "view/view.h"
+#include "view/flow_view.h"
+#include "view/rollup.h"
+#include "view/table_view.h"
 
 namespace freshet {
 
@@ -107,6 +110,13 @@ void View::rebase(const Relation& old, std::shared_ptr<Relation> source, std::sp
   definition_.sources[index] = std::move(source);
   definition_.summary = altered ? altered->summary : nullptr;
   if (altered) take_plan(std::move(*altered), index, places);
+}
+
+std::unique_ptr<View> make_view(Memory& memory, ViewDefinition definition, ViewProgress progress) {
+  if (definition.target) return std::make_unique<TableView>(memory, std::move(definition));
+  if (definition.continuous)
+    return std::make_unique<Rollup>(memory, std::move(definition), std::move(progress));
+  return std::make_unique<FlowView>(memory, std::move(definition), std::move(progress));
 }
 
 }  // namespace freshet

@@ -1,11 +1,15 @@
 // A maintained view's life, whatever its kind: seeding, following its sources, pausing and failing.
 #pragma once
 
+#include "exec/pipeline.h"
 #include "plan/views/acceleration.h"
 #include "view/view_definition.h"
 #include "view/wave.h"
 
 namespace freshet {
+
+// For work that nobody can interrupt.
+inline const InterruptFlag kNeverInterrupted = false;
 
 // A view waits if it would be active, but reads one that is not.
 enum class ViewStatus : uint8_t { kActive, kPaused, kError, kSeeding, kWaiting };
@@ -63,7 +67,8 @@ struct ViewReport {
 // Only the writer calls the functions that change it. Their work is private until publish(), which cannot
 // fail. After any that returns a failure, the view must be stopped or thrown away.
 //
-// Each policy is a subclass: FlowView follows every commit, and Rollup waits for a refresh.
+// Each policy is a subclass: FlowView follows every commit, Rollup waits for a refresh, and TableView leaves
+// the work to a job or to an insert.
 class View {
  public:
   View(const View&) = delete;
@@ -117,6 +122,11 @@ class View {
 
   virtual void pause() = 0;
   virtual Status resume() = 0;
+  Status set_paused(bool paused) {
+    if (!paused) return resume();
+    pause();
+    return {};
+  }
   void count_version() { ++progress_.version; }
   // Keeps its last good rows.
   virtual void stop(std::string reason);
@@ -160,5 +170,8 @@ class View {
 
   ViewReport report_;
 };
+
+// The view for a definition's policy.
+std::unique_ptr<View> make_view(Memory& memory, ViewDefinition definition, ViewProgress progress = {});
 
 }  // namespace freshet

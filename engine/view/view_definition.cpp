@@ -9,9 +9,12 @@
 #include "time/arithmetic.h"
 #include "time/format.h"
 #include "time/parse.h"
+#include "view/job.h"
 #include "view/live_definition.h"
 #include "view/rollup_definition.h"
 #include "view/stream_definition.h"
+#include "view/table_view.h"
+#include "view/timescale_options.h"
 
 namespace freshet {
 namespace {
@@ -110,7 +113,27 @@ void settle_pipe_retention(BindContext& context, ViewDefinition& view, const Pla
         "to give them one");
 }
 
+// 'name' ("a", "b")
+std::string name_and_columns(const Relation& view) {
+  std::string names;
+  for (const Field& field : view.shown_fields())
+    names += concat(names.empty() ? "" : ", ", quote(field.name, '"'));
+  return concat(quote(view.name, '\''), " (", names, ")");
+}
+
 }  // namespace
+
+std::shared_ptr<Relation> make_view_relation(std::string name, ast::ObjectKind kind, ast::QueryPtr query,
+                                             std::string_view query_sql) {
+  auto view = std::make_shared<Relation>();
+  view->name = std::move(name);
+  view->kind = kind;
+  view->query = std::move(query);
+  view->query_sql = query_sql;
+  return view;
+}
+
+std::string view_heading(const Relation& view) { return "CREATE VIEW " + name_and_columns(view); }
 
 Result<Interval> parse_retention(const ast::Expr& value) {
   if (value.kind == ast::ExprKind::kCast && value.type()->name == "interval")
@@ -118,9 +141,7 @@ Result<Interval> parse_retention(const ast::Expr& value) {
   if (value.kind != ast::ExprKind::kString)
     return fail(ErrorCode::kInvalid, "retention is a length of time in quotes, such as '90d'").at(value.span);
   TRY_ASSIGN(const Interval length, located(parse_interval(value.text), value.span));
-  if (length.months >= 0 && length.days >= 0 && length.micros >= 0 &&
-      (length.months | length.days | length.micros) != 0)
-    return length;
+  if (is_positive(length)) return length;
   return fail(ErrorCode::kInvalid, "retention must be positive").at(value.span);
 }
 
@@ -158,18 +179,8 @@ int64_t ViewDefinition::start_time() const {
 
 std::string ViewDefinition::heading() const {
   if (live) return live_heading(*this);
-  if (target) {
-    std::string sql = concat("CREATE MATERIALIZED VIEW ", quote(output->name, '\''));
-    if (target->schedule) sql += concat('\n', target->schedule->sql());
-    if (!target->has_own_table) return concat(sql, "\nTO ", quote(output->target, '"'));
-    // Without any clause it would be another kind of view.
-    if (target->table_sql.empty()) return target->schedule ? sql : sql + " POPULATE";
-    return concat(sql, '\n', target->table_sql);
-  }
-  std::string names;
-  for (const Field& field : output->shown_fields())
-    names += concat(names.empty() ? "" : ", ", quote(field.name, '"'));
-  return concat("CREATE MATERIALIZED VIEW ", quote(output->name, '\''), " (", names, ")",
+  if (target) return table_view_heading(*this);
+  return concat("CREATE MATERIALIZED VIEW ", name_and_columns(*output),
                 continuous
                     ? concat(" WITH (timescaledb.continuous, timescaledb.materialized_only = ",
                              continuous->materialized_only ? "true" : "false", chunk_options(*output), ")")
@@ -183,11 +194,8 @@ Result<std::unique_ptr<Dataflow>> ViewDefinition::make_dataflow(Memory& memory, 
 }
 
 Result<ViewDefinition> unplanned_definition(const ast::CreateView& statement, std::string_view text) {
-  ViewDefinition view{std::make_shared<Relation>()};
-  view.output->name = statement.name.name.text;
-  view.output->kind = ast::ObjectKind::kMaterializedView;
-  view.output->query = statement.query;
-  view.output->query_sql = text_at(text, statement.query_text);
+  ViewDefinition view{make_view_relation(statement.name.name.text, ast::ObjectKind::kMaterializedView,
+                                         statement.query, text_at(text, statement.query_text))};
   TRY_ASSIGN(view.continuous, continuous_clauses(statement));
   if (view.continuous) view.output->query = with_bucket_column(statement.query);
   for (const auto& [name, value] : statement.options) {

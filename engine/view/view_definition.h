@@ -66,6 +66,13 @@ struct ViewDefinition {
   Result<std::unique_ptr<Dataflow>> make_dataflow(Memory& memory, bool has_frozen_rows = false) const;
 };
 
+// A view of any kind, with no columns yet. The query may be null.
+std::shared_ptr<Relation> make_view_relation(std::string name, ast::ObjectKind kind, ast::QueryPtr query,
+                                             std::string_view query_sql);
+
+// The statement that makes a plain view, up to its AS.
+std::string view_heading(const Relation& view);
+
 // `text` is what the statement's spans point into. It does not look whether the name is free.
 Result<ViewDefinition> define_materialized_view(BindContext& context, const ast::CreateView& statement,
                                                 std::string_view text, ColumnStore& store);

@@ -165,8 +165,8 @@ class Authorizer {
     const Permission needed = node.action == Action::kExplain     ? kSelect
                               : node.action == Action::kTerminate ? kAlterView
                                                                   : kResumeWal;
-    for (const auto& [name, result] : catalog_.relations()) {
-      if (result->stream && !result->stream->query_id.empty() &&
+    for (const auto& [name, result] : catalog_.streams()) {
+      if (!result->stream->query_id.empty() &&
           (!node.id || same_name(node.id->text, result->stream->query_id)))
         TRY(access_.check(needed, *result));
     }
@@ -287,13 +287,9 @@ Status authorize_creation(Session& session, Permission permission, const std::op
 Status authorize_topic(const Catalog& catalog, const Access& access, Permission permission,
                        std::string_view topic) {
   if (access.has(permission, {}) || !catalog.find(topic_table_name(topic))) return {};
-  bool is_used = false;
-  for (const auto& [name, relation] : catalog.relations()) {
-    if (!relation->stream || !relation->stream->is_listed() || relation->stream->topic != topic) continue;
-    TRY(access.check(permission, *relation));
-    is_used = true;
-  }
-  if (is_used) return {};
+  const std::vector<const Relation*> users = users_of_topic(catalog, topic);
+  for (const Relation* user : users) TRY(access.check(permission, *user));
+  if (!users.empty()) return {};
   return access.denial(permission, concat("topic ", topic))
       .with_hint("its records have outlasted its streams, so it takes that permission ON ALL TABLES");
 }

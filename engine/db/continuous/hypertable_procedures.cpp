@@ -1,24 +1,10 @@
 // TimescaleDB's functions for hypertables and their chunks.
 #include "db/continuous/chunks.h"
 #include "db/statements/procedure.h"
-#include "sql/parser.h"
-#include "view/rollup_definition.h"
+#include "view/timescale_options.h"
 
 namespace freshet {
 namespace {
-
-// Runs a statement that does the work, so that the log holds that.
-template <class Node>
-Status run_as(Execution& run, const std::string& sql) {
-  const Result<ParsedStatement> parsed = parse_statement(sql);
-  if (!parsed) return Error(parsed.error());
-  Execution nested(run.session, sql);
-  nested.span = parsed->statement->span;
-  nested.runtime.environment = nested.environment_at_start = run.environment_at_start;
-  const Status status = execute(nested, std::get<Node>(parsed->statement->node));
-  if (status) return {};
-  return fail(status.error().code(), status.error().message()).with_hint(status.error().hint());
-}
 
 std::string chunk_interval_option(const Value& width) {
   std::string text;
@@ -56,10 +42,11 @@ Result<std::pair<std::shared_ptr<Relation>, bool>> convert_table(Execution& run,
     return fail(ErrorCode::kUnsupported,
                 "a hypertable is partitioned by ranges of a column, not by a hash or a function");
   TRY_ASSIGN(const Value time, arguments.get(column, TypeId::kText));
-  TRY(run_as<ast::AlterTable>(
-      run, concat("ALTER TABLE ", name,
-                  " SET (tsdb.hypertable, tsdb.partition_column = ", quote(time.as_text(), '\''),
-                  arguments.has(width) ? ", " + chunk_interval_option(arguments[width]) : "", ")")));
+  TRY(run_own_definition(
+      run.session, run.environment_at_start,
+      concat("ALTER TABLE ", name,
+             " SET (tsdb.hypertable, tsdb.partition_column = ", quote(time.as_text(), '\''),
+             arguments.has(width) ? ", " + chunk_interval_option(arguments[width]) : "", ")")));
   excuse(run, arguments,
          {"partitioning_column", "associated_schema_name", "associated_table_prefix",
           "create_default_indexes", "chunk_target_size", "chunk_sizing_func"});
@@ -85,8 +72,8 @@ Result<ValueRows> set_chunk_time_interval(Execution& run, const Arguments& argum
   TRY_ASSIGN(const auto table, arguments.hypertable("hypertable", run.database.catalog()));
   TRY_ASSIGN(const Value width, arguments.get("chunk_time_interval", TypeId::kText));
   const std::string rest = concat(quote(table->name, '"'), " SET (", chunk_interval_option(width), ")");
-  TRY(table->rollup ? run_as<ast::AlterView>(run, "ALTER VIEW " + rest)
-                    : run_as<ast::AlterTable>(run, "ALTER TABLE " + rest));
+  TRY(run_own_definition(run.session, run.environment_at_start,
+                         (table->rollup ? "ALTER VIEW " : "ALTER TABLE ") + rest));
   return nothing();
 }
 

@@ -1,7 +1,7 @@
 #include "db/continuous/hypertables.h"
 
 #include "db/writing/table_writer.h"
-#include "view/rollup_definition.h"
+#include "view/timescale_options.h"
 
 namespace freshet {
 namespace {

@@ -2,7 +2,7 @@
 #include "db/continuous/chunks.h"
 #include "db/continuous/policies.h"
 #include "db/statements/procedure.h"
-#include "view/rollup_definition.h"
+#include "view/timescale_options.h"
 
 namespace freshet {
 namespace {

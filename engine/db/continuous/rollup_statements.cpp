@@ -1,6 +1,6 @@
 #include "db/continuous/rollup_statements.h"
 
-#include "view/rollup_definition.h"
+#include "view/timescale_options.h"
 
 namespace freshet {
 namespace {
@@ -10,13 +10,6 @@ using ViewVerb = ast::AlterView::Action;
 Status check_running(const Rollup& rollup) {
   if (!rollup.is_halted()) return {};
   return fail(ErrorCode::kInvalid, rollup.output().warning).with_hint("ALTER VIEW ... RESUME comes first");
-}
-
-// The statement is logged first.
-Status commit_change(Execution& run, Rollup& rollup, const std::function<Status()>& change) {
-  TRY(run.log());
-  run.database.commit(rollup, [&](Wave&) { return change(); });
-  return {};
 }
 
 Status set_options(Execution& run, Rollup& rollup, std::span<const ast::Option> options) {
@@ -34,7 +27,7 @@ Status set_options(Execution& run, Rollup& rollup, std::span<const ast::Option> 
     TRY_ASSIGN(const Value value, option_value(option, TypeId::kBoolean));
     materialized_only = value.as_boolean();
   }
-  TRY(commit_change(run, rollup, [&] { return rollup.set_materialized_only(materialized_only); }));
+  TRY(run.change_view(rollup, [&] { return rollup.set_materialized_only(materialized_only); }));
   run.database.redefine([&] { output.hypertable = hypertable; });
   return {};
 }
@@ -49,7 +42,7 @@ Status recompute(Execution& run, Rollup& rollup, bool rebuilds) {
   }
   TRY_ASSIGN(Rollup::Version version,
              rollup.refreshed(buckets, run.runtime.environment.now, &run.session.interrupt()));
-  return commit_change(run, rollup, [&] {
+  return run.change_view(rollup, [&] {
     rollup.adopt(std::move(version));
     if (rebuilds) rollup.count_version();
     return rebuilds ? rollup.resume() : Status();
@@ -59,26 +52,17 @@ Status recompute(Execution& run, Rollup& rollup, bool rebuilds) {
 }  // namespace
 
 Status alter_rollup(Execution& run, Rollup& rollup, const ast::AlterView& statement) {
-  switch (statement.action) {
-    case ViewVerb::kSetOptions: return set_options(run, rollup, statement.options);
-    case ViewVerb::kRefresh:
-    case ViewVerb::kRebuild: return recompute(run, rollup, statement.action == ViewVerb::kRebuild);
-    case ViewVerb::kResume:
-    case ViewVerb::kResumeWal: return commit_change(run, rollup, [&] { return rollup.resume(); });
-    case ViewVerb::kPause:
-    case ViewVerb::kSuspendWal: break;
-  }
-  TRY(run.database.make_current(rollup.output(), &run.session.interrupt()));
-  return commit_change(run, rollup, [&] {
-    rollup.pause();
-    return Status();
-  });
+  if (statement.action == ViewVerb::kSetOptions) return set_options(run, rollup, statement.options);
+  if (!pauses(statement) && !resumes(statement))
+    return recompute(run, rollup, statement.action == ViewVerb::kRebuild);
+  if (pauses(statement)) TRY(run.database.make_current(rollup.output(), &run.session.interrupt()));
+  return run.change_view(rollup, [&] { return rollup.set_paused(pauses(statement)); });
 }
 
 Status truncate_rollup(Execution& run, Rollup& rollup) {
   TRY(check_running(rollup));
   run.rows_changed = rollup.state().stored.rows();
-  return commit_change(run, rollup, [&] {
+  return run.change_view(rollup, [&] {
     rollup.forget_stored_rows();
     return Status();
   });

@@ -2,9 +2,10 @@
 
 #include "db/continuous/chunks.h"
 #include "db/continuous/policies.h"
+#include "db/execution.h"
 #include "db/system/described.h"
 #include "time/arithmetic.h"
-#include "view/rollup_definition.h"
+#include "view/timescale_options.h"
 
 namespace freshet {
 namespace {
@@ -337,6 +338,15 @@ void add_timescale_catalog(Catalog& catalog, const Database& database) {
   catalog.add_system_table(std::move(watermarks));
   for (const std::string_view schema : {"_timescaledb_functions", "_timescaledb_internal"})
     add_watermark_functions(catalog, schema);
+}
+
+Status execute(Execution& run, const ast::CreateExtension& statement) {
+  const std::string name = fold_name(statement.name.text);
+  if (std::ranges::count(kExtensions, name, &Extension::name) == 0)
+    return fail(ErrorCode::kUnsupported, "extension ", quote(name, '"'), " is not available")
+        .at(statement.name.span);
+  run.session.notify(concat("extension ", quote(name, '"'), " is built in"));
+  return {};
 }
 
 }  // namespace freshet

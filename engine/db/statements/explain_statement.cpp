@@ -1,5 +1,6 @@
 #include "db/execution.h"
 #include "db/streams/stream_statements.h"
+#include "db/writing/write_binder.h"
 #include "plan/explain.h"
 #include "plan/optimizer/key_lookup.h"
 #include "plan/optimizer/optimizer.h"

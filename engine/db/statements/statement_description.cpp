@@ -11,9 +11,6 @@
 namespace freshet {
 namespace {
 
-template <class Node, class... Kinds>
-constexpr bool kIsAmong = (std::is_same_v<Node, Kinds> || ...);
-
 std::string_view transaction_command(const ast::Transaction& statement) {
   // In the order of its actions.
   constexpr auto kCommands = std::to_array<std::string_view>(
@@ -67,31 +64,31 @@ struct Describer {
   template <class Node>
   Status operator()(const Node& node) const {
     const bool has_parameters = !run.runtime.parameters.empty();
-    if constexpr (kIsAmong<Node, ast::Query>) {
+    if constexpr (kIsOneOf<Node, ast::Query>) {
       return query(node);
-    } else if constexpr (kIsAmong<Node, ast::Subscribe>) {
+    } else if constexpr (kIsOneOf<Node, ast::Subscribe>) {
       return subscription(*node.query);
-    } else if constexpr (kIsAmong<Node, ast::Insert, ast::Update, ast::Delete>) {
+    } else if constexpr (kIsOneOf<Node, ast::Insert, ast::Update, ast::Delete>) {
       if (!has_parameters && node.returning.empty()) return {};
       const Database::Lock lock = run.database.lock_for_publishing();
       return describe_write(run, node);
-    } else if constexpr (kIsAmong<Node, ast::CopyFrom>) {
+    } else if constexpr (kIsOneOf<Node, ast::CopyFrom>) {
       if (node.from_host) return copied_columns(node);
-    } else if constexpr (kIsAmong<Node, ast::CreateTable, ast::CopyTo, ast::Produce, ast::CallProcedure>) {
+    } else if constexpr (kIsOneOf<Node, ast::CreateTable, ast::CopyTo, ast::Produce, ast::CallProcedure>) {
       if (has_parameters && node.query) TRY(query(*node.query));
       run.fields.clear();
-    } else if constexpr (kIsAmong<Node, ast::ShowCreate, ast::ShowTables, ast::Describe, ast::ShowSetting,
+    } else if constexpr (kIsOneOf<Node, ast::ShowCreate, ast::ShowTables, ast::Describe, ast::ShowSetting,
                                   ast::ShowAccess>) {
       // These only read the catalog.
       return execute(run, node);
-    } else if constexpr (kIsAmong<Node, ast::Explain>) {
+    } else if constexpr (kIsOneOf<Node, ast::Explain>) {
       if (has_parameters) TRY(std::visit(*this, node.statement->node));
       run.fields = plan_fields();
-    } else if constexpr (kIsAmong<Node, ast::ControlQuery>) {
+    } else if constexpr (kIsOneOf<Node, ast::ControlQuery>) {
       if (node.action == ast::ControlQuery::Action::kExplain) run.fields = plan_fields();
-    } else if constexpr (kIsAmong<Node, ast::CheckView>) {
+    } else if constexpr (kIsOneOf<Node, ast::CheckView>) {
       run.fields = check_fields();
-    } else if constexpr (kIsAmong<Node, ast::PrintTopic>) {
+    } else if constexpr (kIsOneOf<Node, ast::PrintTopic>) {
       run.fields = {{"offset", TypeId::kInt64},
                     {"timestamp", TypeId::kInt64},
                     {"key", TypeId::kText},
@@ -105,13 +102,13 @@ std::string command_of(const ast::Statement& statement, std::string_view text) {
   if (statement.hosting) return std::string(statement.hosting->command);
   const std::string_view command = std::visit(
       []<class Node>([[maybe_unused]] const Node& node) -> std::string_view {
-        if constexpr (kIsAmong<Node, ast::Transaction>) return transaction_command(node);
-        if (kIsAmong<Node, ast::Query>) return "SELECT";
-        if (kIsAmong<Node, ast::Subscribe>) return "SUBSCRIBE";
-        if (kIsAmong<Node, ast::Insert>) return "INSERT";
-        if (kIsAmong<Node, ast::Produce>) return "PRODUCE";
-        if (kIsAmong<Node, ast::Update>) return "UPDATE";
-        return kIsAmong<Node, ast::Delete> ? "DELETE" : "";
+        if constexpr (kIsOneOf<Node, ast::Transaction>) return transaction_command(node);
+        if (kIsOneOf<Node, ast::Query>) return "SELECT";
+        if (kIsOneOf<Node, ast::Subscribe>) return "SUBSCRIBE";
+        if (kIsOneOf<Node, ast::Insert>) return "INSERT";
+        if (kIsOneOf<Node, ast::Produce>) return "PRODUCE";
+        if (kIsOneOf<Node, ast::Update>) return "UPDATE";
+        return kIsOneOf<Node, ast::Delete> ? "DELETE" : "";
       },
       statement.node);
   return command.empty() ? leading_words(text_at(text, statement.span)) : std::string(command);

@@ -298,16 +298,14 @@ class CatalogLoader {
                          std::string_view sql) {
     TRY_ASSIGN(ViewDefinition definition, unbound_definition(statement, sql));
     TRY(load_columns(stored, *definition.output));
-    database_.add(std::make_unique<TableView>(database_.view_memory(), std::move(definition)));
+    database_.add(make_view(database_.view_memory(), std::move(definition)));
     return {};
   }
 
   Status load_plain_view(const stored::Relation& stored, const ast::CreateView& statement,
                          std::string_view sql) {
-    auto view = std::make_shared<Relation>();
-    view->kind = ast::ObjectKind::kView;
-    view->query = statement.query;
-    view->query_sql = text_at(sql, statement.query_text);
+    auto view = make_view_relation(statement.name.name.text, ast::ObjectKind::kView, statement.query,
+                                   text_at(sql, statement.query_text));
     TRY(load_columns(stored, *view));
     load_query_columns(stored, *view);
     database_.add(std::move(view));

@@ -1,5 +1,6 @@
 #include "db/streams/record_stamps.h"
 
+#include "db/tables/table_definition.h"
 #include "db/writing/table_writer.h"
 #include "exec/row_filter.h"
 #include "plan/views/stream_binder.h"
@@ -55,6 +56,14 @@ std::vector<Field> record_error_fields() {
   return {{"source", TypeId::kText},   {"topic", TypeId::kText}, {"record_offset", TypeId::kInt64},
           {"key", TypeId::kBlob},      {"value", TypeId::kBlob}, {"reason", TypeId::kText},
           {"time", TypeId::kTimestamp}};
+}
+
+std::shared_ptr<Relation> make_error_table(ColumnStore& store) {
+  auto errors = make_table(store, std::string(kRecordErrors), record_error_fields(), std::nullopt,
+                           ast::PartitionUnit::kNone);
+  errors->stream = std::make_shared<const StreamInfo>(
+      StreamInfo{.role = StreamInfo::Role::kErrors, .visible = errors->fields.size()});
+  return errors;
 }
 
 RecordStamps::RecordStamps(Session& session, Runtime& runtime, const Relation& table)

@@ -31,6 +31,7 @@ class RecordCodec {
 
 // The columns of the table in which records that cannot be taken are kept.
 std::vector<Field> record_error_fields();
+std::shared_ptr<Relation> make_error_table(ColumnStore& store);
 
 // Gives each row its ROWTIME and its arrival. One that has no time to give, or no key for a table, goes to
 // the error table instead.

@@ -11,7 +11,7 @@ using Role = StreamInfo::Role;
 auto relations_of(const Database& database, Role role) {
   return [&database, role] {
     std::vector<const Relation*> found;
-    for (const auto& [name, relation] : database.catalog().relations()) {
+    for (const auto& [name, relation] : database.catalog().streams()) {
       if (relation->has_role(role)) found.push_back(relation.get());
     }
     return found;
@@ -73,10 +73,8 @@ SystemTable queries_table(const Database& database) {
 SystemTable topics_table(const Database& database) {
   const auto users = [&database](const Relation& topic) {
     std::string names;
-    for (const auto& [name, other] : database.catalog().relations()) {
-      if (other->stream && other->stream->is_listed() && other->stream->topic == topic.stream->topic)
-        names += concat(names.empty() ? "" : ", ", other->name);
-    }
+    for (const Relation* user : users_of_topic(database.catalog(), topic.stream->topic))
+      names += concat(names.empty() ? "" : ", ", user->name);
     return Value::text(names);
   };
   SystemTable topics = describe<Relation>(

@@ -26,10 +26,6 @@ Result<std::vector<View*>> find_queries(const Database& database, const std::opt
       .with_hint("SHOW QUERIES lists them");
 }
 
-bool is_on_topic(const Relation& relation, std::string_view topic) {
-  return relation.stream->is_listed() && relation.stream->topic == topic;
-}
-
 // Bytes that are not UTF-8 are written in hex.
 Status bytes_as_text(const Call& call) {
   return fill_rows(call, [&](size_t row) {
@@ -105,11 +101,7 @@ Status execute(Execution& run, const ast::ControlQuery& statement) {
       run.session.notify(
           concat(query->output().warning, "; ALTER VIEW ... RESUME runs it again from the start"));
     } else {
-      database.commit(*query, [&](Wave&) {
-        if (statement.action == Action::kResume) return query->resume();
-        query->pause();
-        return Status();
-      });
+      database.commit(*query, [&](Wave&) { return query->set_paused(statement.action != Action::kResume); });
     }
   }
   return {};
@@ -172,7 +164,9 @@ Status prepare_stream_drop(Execution& run, const Relation& relation, const ast::
       return fail(ErrorCode::kInvalid, "Cannot drop ", relation.name, ", as query ", other->name,
                   " writes to it")
           .with_hint("TERMINATE that first");
-    if (statement.deletes_topic && other.get() != &relation && is_on_topic(*other, info.topic))
+  }
+  for (const Relation* other : users_of_topic(catalog, info.topic)) {
+    if (statement.deletes_topic && other != &relation)
       return fail(ErrorCode::kInvalid, "Refusing to delete topic ", excerpt(info.topic), ", which ",
                   excerpt(other->name), " uses too");
   }
@@ -200,9 +194,7 @@ void drop_with_helpers(Database& database, Relation& relation, bool deletes_topi
   drop_named(helper_name(Role::kRecords, name));
   drop_named(helper_name(Role::kInlet, name));
   const auto topic = database.catalog().find(topic_table_name(info->topic));
-  const bool is_used = std::ranges::any_of(database.catalog().streams(), [&](const auto& other) {
-    return is_on_topic(*other.second, info->topic);
-  });
+  const bool is_used = !users_of_topic(database.catalog(), info->topic).empty();
   if (!is_used && (deletes_topic || topic->next_row_id == 1)) database.drop(*topic);
 }
 

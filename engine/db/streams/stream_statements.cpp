@@ -5,7 +5,6 @@
 
 #include "db/access/authorization.h"
 #include "db/streams/stream_options.h"
-#include "db/tables/table_definition.h"
 #include "db/views/view_building.h"
 #include "plan/queries/query_binder.h"
 #include "plan/views/stream_binder.h"
@@ -172,6 +171,38 @@ Status name_destination(const Catalog& catalog, const ast::CreateStream& stateme
   return {};
 }
 
+Result<ViewDefinition> define_persistent_query(Execution& run, const ast::CreateStream& statement) {
+  const Catalog& catalog = run.database.catalog();
+  if (statement.read_only)
+    return fail(ErrorCode::kInvalid, "a SOURCE stream or table cannot have a query").at(statement.name.span);
+  StreamInfo info = usual_info(run, statement);
+  if (const auto sources = stream_relations_of(catalog, *statement.query); !sources.empty()) {
+    info.key_format = sources[0]->stream->key_format;
+    info.value_format = sources[0]->stream->value_format;
+    info.value_format.wraps = true;
+  }
+  TRY(statement.inserts ? name_destination(catalog, statement, info)
+                        : apply_stream_options(run.binding, statement, info));
+  const uint64_t number = run.database.last_commit() + 1;
+  info.query_id = statement.inserts ? concat("INSERTQUERY_", number)
+                                    : concat(statement.is_table ? "CTAS_" : "CSAS_",
+                                             upper_name(statement.name.name.text), '_', number);
+  info.started = latest_arrival(catalog);
+  if (const auto old = statement.or_replace ? catalog.find(statement.name.name.text) : nullptr;
+      old && old->stream) {
+    info.query_id = old->stream->query_id;
+    info.started = old->stream->started;
+  }
+  std::string name = statement.inserts ? info.query_id : statement.name.name.text;
+  ViewDefinition view = unplanned_stream_view(std::move(name), std::move(info), statement.query, run.text);
+  view.inserted_columns = statement.inserted_columns;
+  TRY(located(plan_stream_view(run.binding, view, run.database.store()), statement.query->span));
+  info = *view.output->stream;
+  if (!statement.inserts) TRY(fit_formats(run.binding, statement, view.output->fields, info));
+  view.output->stream = std::make_shared<const StreamInfo>(std::move(info));
+  return view;
+}
+
 Status start_query(Execution& run, const ast::CreateStream& statement, const Relation* old) {
   Database& database = run.database;
   TRY_ASSIGN(ViewDefinition view, define_persistent_query(run, statement));
@@ -211,38 +242,6 @@ Status check_replaceable(const Relation& old, const ast::CreateStream& statement
 }
 
 }  // namespace
-
-Result<ViewDefinition> define_persistent_query(Execution& run, const ast::CreateStream& statement) {
-  const Catalog& catalog = run.database.catalog();
-  if (statement.read_only)
-    return fail(ErrorCode::kInvalid, "a SOURCE stream or table cannot have a query").at(statement.name.span);
-  StreamInfo info = usual_info(run, statement);
-  if (const auto sources = stream_relations_of(catalog, *statement.query); !sources.empty()) {
-    info.key_format = sources[0]->stream->key_format;
-    info.value_format = sources[0]->stream->value_format;
-    info.value_format.wraps = true;
-  }
-  TRY(statement.inserts ? name_destination(catalog, statement, info)
-                        : apply_stream_options(run.binding, statement, info));
-  const uint64_t number = run.database.last_commit() + 1;
-  info.query_id = statement.inserts ? concat("INSERTQUERY_", number)
-                                    : concat(statement.is_table ? "CTAS_" : "CSAS_",
-                                             upper_name(statement.name.name.text), '_', number);
-  info.started = latest_arrival(catalog);
-  if (const auto old = statement.or_replace ? catalog.find(statement.name.name.text) : nullptr;
-      old && old->stream) {
-    info.query_id = old->stream->query_id;
-    info.started = old->stream->started;
-  }
-  std::string name = statement.inserts ? info.query_id : statement.name.name.text;
-  ViewDefinition view = unplanned_stream_view(std::move(name), std::move(info), statement.query, run.text);
-  view.inserted_columns = statement.inserted_columns;
-  TRY(located(plan_stream_view(run.binding, view, run.database.store()), statement.query->span));
-  info = *view.output->stream;
-  if (!statement.inserts) TRY(fit_formats(run.binding, statement, view.output->fields, info));
-  view.output->stream = std::make_shared<const StreamInfo>(std::move(info));
-  return view;
-}
 
 Status execute(Execution& run, const ast::CreateStream& statement) {
   Database& database = run.database;
@@ -315,12 +314,7 @@ void complete_streams(Database& database) {
             {.id = database.scheduler().unused_view_id(), .kind = JobKind::kView, .name = relation->name});
       });
   }
-  if (database.catalog().find(kRecordErrors)) return;
-  auto errors = make_table(database.store(), std::string(kRecordErrors), record_error_fields(), std::nullopt,
-                           ast::PartitionUnit::kNone);
-  errors->stream =
-      std::make_shared<const StreamInfo>(StreamInfo{.role = Role::kErrors, .visible = errors->fields.size()});
-  database.add(std::move(errors));
+  if (!database.catalog().find(kRecordErrors)) database.add(make_error_table(database.store()));
 }
 
 Result<std::vector<std::unique_ptr<View>>> missing_change_views(Execution& run, const Catalog& catalog,

@@ -12,9 +12,6 @@ bool implies_emit(Execution& run, const ast::Insert& statement);
 // Runs the statement as if it ended with EMIT CHANGES, which is how it is then stored.
 Status execute_with_emit(Execution& run);
 
-// The view that a persistent query would be.
-Result<ViewDefinition> define_persistent_query(Execution& run, const ast::CreateStream& statement);
-
 // Gives each relation of records that lacks them its topic and its job. It comes after the log.
 void complete_streams(Database& database);
 // The views that have yet to give a topic the changes of the tables that write to it. Each has been seeded.

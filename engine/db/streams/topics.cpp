@@ -187,6 +187,14 @@ std::shared_ptr<Relation> make_topic_table(ColumnStore& store, const std::string
       {.role = Role::kTopic, .topic = topic, .visible = kTimeColumn + 1, .retention = retention});
 }
 
+std::vector<const Relation*> users_of_topic(const Catalog& catalog, std::string_view topic) {
+  std::vector<const Relation*> users;
+  for (const auto& [name, relation] : catalog.streams()) {
+    if (relation->stream->is_listed() && relation->stream->topic == topic) users.push_back(relation.get());
+  }
+  return users;
+}
+
 Status check_topic_name(std::string_view topic) {
   if (!topic.empty() && is_valid_utf8(topic) &&
       topic.find_first_of(std::string_view("^\0", 2)) == std::string_view::npos)
@@ -236,9 +244,7 @@ Status Topics::pump() {
   refresh();
   if (database_.has_writing_transaction() || database_.catalog().splitter) return {};
   std::optional<Session> own;
-  const auto session = [&]() -> Session& {
-    return own ? *own : own.emplace(std::shared_ptr<Database>(std::shared_ptr<Database>(), &database_));
-  };
+  const auto session = [&]() -> Session& { return own ? *own : own.emplace(database_); };
   for (bool has_moved = true; std::exchange(has_moved, false);) {
     for (const Member& query : inserts_) {
       if (!has_unsent(query)) continue;

@@ -1,9 +1,7 @@
 // Moving records between topics and the relations that share them.
 #pragma once
 
-#include <map>
-
-#include "catalog/relation.h"
+#include "catalog/catalog.h"
 
 namespace freshet {
 
@@ -61,6 +59,9 @@ class Topics {
 // Whether it sends its rows to its topic.
 bool is_topic_member(const Relation& relation);
 std::shared_ptr<Relation> make_topic_table(ColumnStore& store, const std::string& topic, int64_t retention);
+// The streams and tables that are on it, without their helpers.
+std::vector<const Relation*> users_of_topic(const Catalog& catalog, std::string_view topic);
+
 Status check_topic_name(std::string_view topic);
 
 }  // namespace freshet

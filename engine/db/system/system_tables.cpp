@@ -50,22 +50,22 @@ Value progress_of(const ViewSet& views, const View& view) {
                                                       : Value(TypeId::kFloat64);
 }
 
-bool is_rollup(const View& view) { return view.output().query && view.output().query->is_pipe; }
+bool is_pipe_view(const View& view) { return view.output().query && view.output().query->is_pipe; }
 
 // A pipe query's view has LynxDB's words.
 Value status_of(const ViewSet& views, const View& view) {
   static constexpr std::array<std::string_view, 5> kStatuses{"active", "paused", "error", "seeding",
                                                              "waiting"};
   const ViewStatus status = view.report().status;
-  if (is_rollup(view) && status == ViewStatus::kSeeding) return Value::text("backfilling");
-  if (is_rollup(view) && !progress_of(views, view).is_null()) return Value::text("rebuilding");
+  if (is_pipe_view(view) && status == ViewStatus::kSeeding) return Value::text("backfilling");
+  if (is_pipe_view(view) && !progress_of(views, view).is_null()) return Value::text("rebuilding");
   return Value::text(kStatuses[static_cast<size_t>(status)]);
 }
 
 Value kind_of_view(const View& view) {
   if (view.output().stream)
     return Value::text(view.output().stream->query_id.empty() ? "topic table" : "persistent");
-  if (is_rollup(view)) return Value::text("rollup");
+  if (is_pipe_view(view)) return Value::text("rollup");
   if (view.definition().continuous) return Value::text("continuous");
   if (const auto& target = view.definition().target)
     return Value::text(target->schedule ? "refreshable" : "insert-triggered");

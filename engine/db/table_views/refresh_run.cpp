@@ -17,7 +17,6 @@ bool follows_clock(const Relation& relation) { return relation.ttl.count != 0 ||
 
 // Whether the same commit always gives the same rows.
 bool is_repeatable(Plan& query, const Relation& target) {
-  const auto varies = [](const Expression& node) { return node.volatility != Volatility::kImmutable; };
   const auto has_varying_default = [&](const ColumnRules& rules) {
     return rules.default_value && rules.default_value->find(varies) != nullptr;
   };
@@ -27,9 +26,8 @@ bool is_repeatable(Plan& query, const Relation& target) {
 
 }  // namespace
 
-// The database outlives its scheduler's tasks, so the session need not own it.
 RefreshRun::RefreshRun(Database& database, const TableView& view, uint64_t request)
-    : session_(std::shared_ptr<Database>(std::shared_ptr<Database>(), &database)),
+    : session_(database),
       reading_(session_, "", true),
       target_(view.output().target),
       appends_(view.clauses().schedule->appends()),

@@ -38,7 +38,7 @@ Status steer_all(Database& database, const ast::System& statement) {
     TRY_ASSIGN(Job job, refreshable_job(database, *statement.view));
     return steer(database, std::move(job), statement.action);
   }
-  for (const auto& view : database.views().listed()) {
+  for (const TableView* view : database.views().writers()) {
     if (Result<Job> job = refreshable_job(database, {.name = {view->output().name}}))
       TRY(steer(database, std::move(*job), statement.action));
   }
@@ -141,16 +141,14 @@ Status alter_table_view(Execution& run, const TableView& view, const ast::AlterV
     return fail(ErrorCode::kUnsupported, "this view has no options")
         .with_hint("ALTER TABLE ... MODIFY REFRESH sets those of a schedule");
   Job job = *run.database.scheduler().find_for_view(view.output().name);
-  const bool pauses = statement.action == Verb::kPause || statement.action == Verb::kSuspendWal;
-  const bool resumes = statement.action == Verb::kResume || statement.action == Verb::kResumeWal;
   if (!view.clauses().schedule) {
     if (statement.action == Verb::kRefresh)
       return refreshable_job(run.database, statement.name).map([](const Job&) {});
-    return pauses ? pause_trigger(run.database, view, std::move(job))
-                  : resume_trigger(run, view, std::move(job), resumes);
+    return pauses(statement) ? pause_trigger(run.database, view, std::move(job))
+                             : resume_trigger(run, view, std::move(job), resumes(statement));
   }
-  if (pauses || resumes)
-    return steer(run.database, std::move(job), pauses ? Command::kPause : Command::kStart);
+  if (pauses(statement) || resumes(statement))
+    return steer(run.database, std::move(job), pauses(statement) ? Command::kPause : Command::kStart);
   if (statement.action == Verb::kRebuild) {
     ++job.view.version;
     job.view.seen_commit = 0;

@@ -145,13 +145,6 @@ Result<TableView*> find_table_view(const Database& database, const ast::Qualifie
       .at(name.span);
 }
 
-// A view that has not run yet keeps its first run, unless that was put off.
-void reschedule(Job& job, const RefreshSchedule& schedule) {
-  const bool is_first_run_due = !job.last_success && job.view.slot == job.initial_start;
-  if (!is_first_run_due)
-    schedule_after(job, schedule, job.last_success.value_or(job.initial_start.value_or(0)));
-}
-
 Status store_definition(Execution& run, TableView& view, ViewDefinition definition, Job job) {
   job.view.seen_commit = 0;
   TRY(run.log());
@@ -190,11 +183,7 @@ Status execute(Execution& run, const ast::CreateTableView& statement) {
   Database& database = run.database;
   database.finish_replacement();
   const auto existing = database.catalog().find(statement.name.name.text);
-  if (existing && statement.if_not_exists) {
-    run.session.notify(concat(kind_name(existing->kind), " ", excerpt(existing->name),
-                              " already exists, and is left as it is"));
-    return {};
-  }
+  if (run.excuse_existing(existing.get(), statement.if_not_exists)) return {};
   TRY_ASSIGN(ViewDefinition view, unbound_definition(statement, run.text));
   if (TableView* old =
           existing && statement.or_replace ? TableView::of(database.views().of(*existing)) : nullptr)
@@ -211,7 +200,7 @@ Status execute(Execution& run, const ast::CreateTableView& statement) {
   TRY(run.log());
   if (!table->listed) database.add(table);
   Job job = first_job(run, view, !statement.empty);
-  database.add(std::make_unique<TableView>(database.view_memory(), std::move(view)), std::move(job));
+  database.add(make_view(database.view_memory(), std::move(view)), std::move(job));
   return {};
 }
 

@@ -6,9 +6,6 @@
 namespace freshet {
 namespace {
 
-// Whoever interrupts an insert does not mean to stop a view.
-const InterruptFlag kUninterrupted = false;
-
 // A transaction's rows, with a block in place of one table's.
 class BlockSource final : public RowSource {
  public:
@@ -38,7 +35,8 @@ class BlockSource final : public RowSource {
 
 Trigger::Trigger(Session& session, const TableView& view)
     : view_(view), run_(std::make_unique<Execution>(session, "", true)) {
-  run_->own_interrupt = &kUninterrupted;
+  // Whoever interrupts an insert does not mean to stop a view.
+  run_->own_interrupt = &kNeverInterrupted;
 }
 
 Trigger::~Trigger() = default;

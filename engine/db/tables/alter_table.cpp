@@ -7,7 +7,7 @@
 #include "db/execution.h"
 #include "db/table_views/table_view_statements.h"
 #include "db/tables/engine_definition.h"
-#include "db/tables/expiry.h"
+#include "db/tables/partition_ttl.h"
 #include "db/tables/row_ttl.h"
 #include "db/tables/table_definition.h"
 #include "db/writing/ingestion.h"

@@ -4,6 +4,7 @@
 #include "db/tables/row_ttl.h"
 #include "plan/expressions/expression_binder.h"
 #include "plan/queries/merged_rows.h"
+#include "plan/rewriting.h"
 #include "sql/parser.h"
 #include "storage/key_index.h"
 
@@ -126,8 +127,7 @@ Result<std::vector<Expression>> bind_engine_key(BindContext& context, const Rela
   TRY_ASSIGN(const ast::Expr expr, parse_clause(sql));
   for (const ast::Expr& part : tuple_parts(expr)) {
     TRY_ASSIGN(Expression bound, bind_over_columns(context, table, part));
-    if (bound.find([](const Expression& node) { return node.volatility != Volatility::kImmutable; }) !=
-        nullptr)
+    if (bound.find(varies) != nullptr)
       return fail(ErrorCode::kInvalid, "a key cannot depend on the clock or on chance");
     if (bound.is_uniform()) return fail(ErrorCode::kInvalid, "a key cannot have a constant part");
     if (bound.type.is_state()) return fail(ErrorCode::kInvalid, "a key cannot hold an aggregate's state");

@@ -167,10 +167,4 @@ std::string table_sql(const Relation& table) {
   return sql + ";";
 }
 
-std::string view_heading(const Relation& view) {
-  std::string names;
-  for (const Field& field : view.fields) names += concat(names.empty() ? "" : ", ", quote(field.name, '"'));
-  return concat("CREATE VIEW ", quote(view.name, '\''), " (", names, ")");
-}
-
 }  // namespace freshet

@@ -37,7 +37,5 @@ void add_key(Relation& table, UniqueKey key);
 Result<std::vector<size_t>> bind_dedup_keys(const Relation& table, std::span<const ast::Name> names);
 
 std::string table_sql(const Relation& table);
-// The statement that makes a plain view, up to its AS.
-std::string view_heading(const Relation& view);
 
 }  // namespace freshet

@@ -32,11 +32,10 @@ bool holds_history(Database& database, const View& view) {
 Status rebuild(Execution& run, View& old) {
   const bool depends_on_arrival = old.definition().plan.has_stream_step();
   if (old.dataflow() != nullptr && (depends_on_arrival || holds_history(run.database, old))) {
-    TRY(run.log());
-    run.database.commit(old, [&](Wave&) {
+    TRY(run.change_view(old, [&] {
       old.count_version();
       return Status();
-    });
+    }));
     run.session.notify(concat("view ", excerpt(old.output().name),
                               " keeps its state and is not computed again, as ",
                               depends_on_arrival ? "what a persistent query has given is final"
@@ -65,12 +64,10 @@ Status set_retention(Execution& run, View& view, std::span<const ast::Option> op
         .with_hint("CREATE OR REPLACE gives a view another definition");
   TRY_ASSIGN(const Interval retention, parse_retention(option.value));
   if (view.definition().retention) {
-    TRY(run.log());
-    run.database.commit(view, [&](Wave&) {
+    return run.change_view(view, [&] {
       run.database.redefine([&] { view.set_retention(retention); });
       return Status();
     });
-    return {};
   }
   ViewDefinition changed = view.definition();
   changed.retention = retention;
@@ -82,16 +79,13 @@ Status create_plain_view(Execution& run, const ast::CreateView& statement, bool 
   if (!statement.options.empty())
     return fail(ErrorCode::kInvalid, "a plain view has no options").at(statement.options[0].name.span);
   TRY_ASSIGN(Plan plan, bind_query(run.binding, *statement.query));
-  auto view = std::make_shared<Relation>();
+  auto view = make_view_relation(statement.name.name.text, ast::ObjectKind::kView, statement.query,
+                                 text_at(run.text, statement.query_text));
   for (const Field& field : plan.fields) view->query_columns.push_back(field.name);
   TRY(rename_fields(plan, statement.columns));
   TRY(check_stored_fields(plan.fields, statement.query_text));
-  view->name = statement.name.name.text;
-  view->kind = ast::ObjectKind::kView;
   view->fields = std::move(plan.fields);
-  view->query = statement.query;
   view->dialect = run.binding.dialect;
-  view->query_sql = text_at(run.text, statement.query_text);
   if (replaces) return replace_relation(run, std::move(view));
   TRY(run.log());
   run.database.add(std::move(view));
@@ -122,11 +116,7 @@ Status execute(Execution& run, const ast::CreateLiveView& statement) {
 Status execute(Execution& run, const ast::CreateView& statement) {
   run.database.finish_replacement();
   const auto existing = run.database.catalog().find(statement.name.name.text);
-  if (existing && statement.if_not_exists) {
-    run.session.notify(concat(kind_name(existing->kind), " ", excerpt(existing->name),
-                              " already exists, and is left as it is"));
-    return {};
-  }
+  if (run.excuse_existing(existing.get(), statement.if_not_exists)) return {};
   const ast::ObjectKind kind =
       statement.materialized ? ast::ObjectKind::kMaterializedView : ast::ObjectKind::kView;
   const bool replaces = existing && statement.or_replace && existing->kind == kind &&
@@ -166,19 +156,13 @@ Status execute(Execution& run, const ast::AlterView& statement) {
                            : view->output().warning);
     return {};
   }
-  const bool pauses = statement.action == Action::kPause || statement.action == Action::kSuspendWal;
-  if (statement.action == Action::kRebuild || (!pauses && view->progress().error)) return rebuild(run, *view);
+  if (statement.action == Action::kRebuild || (!pauses(statement) && view->progress().error))
+    return rebuild(run, *view);
   if (view->progress().error) {
     run.session.notify(view->output().warning);
     return {};
   }
-  TRY(run.log());
-  run.database.commit(*view, [&](Wave&) {
-    if (!pauses) return view->resume();
-    view->pause();
-    return Status();
-  });
-  return {};
+  return run.change_view(*view, [&] { return view->set_paused(pauses(statement)); });
 }
 
 Status execute(Execution& run, const ast::CheckView& statement) {

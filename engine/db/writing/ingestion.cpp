@@ -10,23 +10,13 @@
 namespace freshet {
 namespace {
 
-template <class Node>
 Status run_definition(Session& session, const Environment& environment, const std::string& sql) {
   if (session.transaction() != nullptr) {
     return fail(ErrorCode::kInvalid,
                 "these events need a new index or a new column, which a transaction cannot make")
         .with_hint("ingest them outside the transaction");
   }
-  Result<ParsedStatement> parsed = parse_statement(sql);
-  Execution run(session, sql);
-  Status status = parsed ? Status() : std::move(parsed.error());
-  if (status) {
-    run.span = parsed->statement->span;
-    run.begin(nullptr, environment);
-    status = execute(run, std::get<Node>(parsed->statement->node));
-  }
-  return status ? Status()
-                : fail(status.error().code(), status.error().message()).with_hint(status.error().hint());
+  return run_own_definition(session, environment, sql);
 }
 
 // One that is made for a view gets that view's owner.
@@ -36,7 +26,7 @@ Result<std::shared_ptr<Relation>> open_index(Session& session, const Environment
   if (!catalog.find(name)) {
     TRY(is_for_view ? session.access().check(Permission::kCreateTable)
                     : authorize_creation(session, Permission::kCreateTable));
-    TRY(run_definition<ast::CreateTable>(session, environment, create_index_sql(name)));
+    TRY(run_definition(session, environment, create_index_sql(name)));
   }
   std::shared_ptr<Relation> index = catalog.find(name);
   if (is_event_index(*index)) return index;
@@ -48,7 +38,7 @@ Result<std::shared_ptr<Relation>> open_index(Session& session, const Environment
 Status add_field_column(Session& session, const Environment& environment, std::string_view index,
                         std::string_view field) {
   const auto add = [&](std::string_view column) {
-    return run_definition<ast::AlterTable>(
+    return run_definition(
         session, environment,
         concat("ALTER TABLE ", quote(index, '"'), " ADD COLUMN ", quote(column, '"'), " DYNAMIC"));
   };

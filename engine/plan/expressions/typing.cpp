@@ -301,7 +301,6 @@ Result<Type> unify(BindContext& context, std::span<Expression> expressions, std:
 }
 
 Result<Value> constant_value(BindContext& context, const Expression& expression, std::string_view place) {
-  const auto varies = [](const Expression& node) { return node.volatility != Volatility::kImmutable; };
   if (!expression.is_uniform() || expression.find(varies) != nullptr) {
     return fail(ErrorCode::kInvalid, place, " must be a constant").at(expression.span);
   }

@@ -191,10 +191,8 @@ Result<Expression> bind_anchor_expression(const ExpressionBinder& binder, const 
                 value.type.name())
         .at(expr.span);
   }
-  const auto varies = [](const Expression& node) {
-    return node.is_column() || node.volatility != Volatility::kImmutable;
-  };
-  if (value.find(varies) == nullptr)
+  const auto is_input = [](const Expression& node) { return node.is_column() || varies(node); };
+  if (value.find(is_input) == nullptr)
     return fail(ErrorCode::kInvalid, "ANCHOR EXPRESSION must not be a constant").at(expr.span);
   return value;
 }

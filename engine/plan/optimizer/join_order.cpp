@@ -32,6 +32,32 @@ double estimate_join(double left, double right, bool keyed) {
   return keyed ? std::max(left, right) : left * right;
 }
 
+// A guess from the sizes of the tables, good only for comparing.
+double estimate_rows(const Plan& plan) {
+  if (const auto* scan = plan.as<ScanStep>())
+    return static_cast<double>(scan->relation->rows.rows()) * (scan->bounds.empty() ? 1 : kShareKept);
+  if (const auto* values = plan.as<ValuesStep>()) return static_cast<double>(values->rows);
+  if (const auto* series = plan.as<SeriesStep>()) {
+    const auto is_number = [](const Expression& end) { return end.is_constant() && end.type.is_integer(); };
+    if (!std::ranges::all_of(series->arguments, is_number)) return kRowsOfUnknownSource;
+    const auto at = [&](size_t i) { return static_cast<double>(series->arguments[i].value.as_integer()); };
+    return at(2) == 0 ? 0 : std::max(0.0, ((at(1) - at(0)) / at(2)) + 1);
+  }
+  if (plan.inputs.empty()) return kRowsOfUnknownSource;
+  double rows = estimate_rows(plan.inputs[0]);
+  if (const auto* group = plan.as<GroupStep>(); group != nullptr && group->keys.empty()) return 1;
+  if (const auto* limit = plan.as<LimitStep>();
+      limit != nullptr && limit->count.is_constant() && !limit->count.value.is_null())
+    return std::min(rows, static_cast<double>(limit->count.value.as_integer()));
+  if (const auto* join = plan.as<JoinStep>(); join != nullptr && join->kind < JoinStep::Kind::kAsof)
+    return estimate_join(rows, estimate_rows(plan.inputs[1]), !join->keys.empty());
+  for (size_t i = 1; plan.as<UnionStep>() != nullptr && i < plan.inputs.size(); ++i)
+    rows += estimate_rows(plan.inputs[i]);
+  const bool thins =
+      plan.as<FilterStep>() != nullptr || plan.as<GroupStep>() != nullptr || plan.as<TopStep>() != nullptr;
+  return thins ? rows * kShareKept : rows;
+}
+
 // Columns are numbered across all the inputs, in the order of the text.
 class JoinGraph {
  public:
@@ -159,31 +185,6 @@ void order_joins(Plan& join, JoinFreedom freedom, const std::function<void(Plan&
   join = std::move(graph).join(std::move(outputs), visit);
   join.fields = std::move(fields);
   if (join.time_column != time_column) join.time_column = freedom.keeps_order ? time_column : std::nullopt;
-}
-
-double estimate_rows(const Plan& plan) {
-  if (const auto* scan = plan.as<ScanStep>())
-    return static_cast<double>(scan->relation->rows.rows()) * (scan->bounds.empty() ? 1 : kShareKept);
-  if (const auto* values = plan.as<ValuesStep>()) return static_cast<double>(values->rows);
-  if (const auto* series = plan.as<SeriesStep>()) {
-    const auto is_number = [](const Expression& end) { return end.is_constant() && end.type.is_integer(); };
-    if (!std::ranges::all_of(series->arguments, is_number)) return kRowsOfUnknownSource;
-    const auto at = [&](size_t i) { return static_cast<double>(series->arguments[i].value.as_integer()); };
-    return at(2) == 0 ? 0 : std::max(0.0, ((at(1) - at(0)) / at(2)) + 1);
-  }
-  if (plan.inputs.empty()) return kRowsOfUnknownSource;
-  double rows = estimate_rows(plan.inputs[0]);
-  if (const auto* group = plan.as<GroupStep>(); group != nullptr && group->keys.empty()) return 1;
-  if (const auto* limit = plan.as<LimitStep>();
-      limit != nullptr && limit->count.is_constant() && !limit->count.value.is_null())
-    return std::min(rows, static_cast<double>(limit->count.value.as_integer()));
-  if (const auto* join = plan.as<JoinStep>(); join != nullptr && join->kind < JoinStep::Kind::kAsof)
-    return estimate_join(rows, estimate_rows(plan.inputs[1]), !join->keys.empty());
-  for (size_t i = 1; plan.as<UnionStep>() != nullptr && i < plan.inputs.size(); ++i)
-    rows += estimate_rows(plan.inputs[i]);
-  const bool thins =
-      plan.as<FilterStep>() != nullptr || plan.as<GroupStep>() != nullptr || plan.as<TopStep>() != nullptr;
-  return thins ? rows * kShareKept : rows;
 }
 
 }  // namespace freshet

@@ -16,7 +16,4 @@ struct JoinFreedom {
 // first on each input of the tree, and is told whether the order of its rows matters.
 void order_joins(Plan& join, JoinFreedom freedom, const std::function<void(Plan&, bool)>& visit);
 
-// A guess from the sizes of the tables, good only for comparing.
-double estimate_rows(const Plan& plan);
-
 }  // namespace freshet

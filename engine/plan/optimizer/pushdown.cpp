@@ -170,7 +170,7 @@ void sink(Plan& plan, Conditions conditions) {
 
 std::optional<ScanTest> as_test(const Expression& condition) {
   std::string op = condition.name;
-  if (op != "=" && op != "<" && op != "<=" && op != ">" && op != ">=") return std::nullopt;
+  if (op != "=" && !is_inequality(op)) return std::nullopt;
   for (size_t side = 0; side < 2; ++side) {
     const Expression& column = condition.arguments[side];
     const Expression& value = condition.arguments[1 - side];

@@ -57,7 +57,7 @@ class LimitFinder {
   void note(const Expression& condition, const Expression& time) {
     for (const Expression& term : terms_of(condition)) {
       const std::string& op = term.name;
-      if (op != "<" && op != "<=" && op != ">" && op != ">=") continue;
+      if (!is_inequality(op)) continue;
       const size_t side = term.arguments[0].is_uniform() ? 1 : 0;
       const Expression& bound = term.arguments[1 - side];
       if (!bound.is_uniform() || without_time_casts(term.arguments[side]) != time) continue;

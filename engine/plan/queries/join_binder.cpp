@@ -15,10 +15,6 @@ namespace {
 
 using ast::JoinKind;
 
-bool is_inequality(const Expression& term) {
-  return term.name == "<" || term.name == "<=" || term.name == ">" || term.name == ">=";
-}
-
 // Turns the order of times around, so that looking ahead becomes looking back.
 Expression mirrored(Expression time) {
   const auto mirror = [](const Call& call) {
@@ -251,13 +247,14 @@ class JoinBinder {
     Conditions keys;
     for (Expression& term : conditions_) {
       Expression as_key = term;
-      if (is_inequality(term) && !search && (join_.kind == JoinKind::kAsof || !join_.on)) as_key.name = "=";
+      if (is_inequality(term.name) && !search && (join_.kind == JoinKind::kAsof || !join_.on))
+        as_key.name = "=";
       if (!is_join_key(as_key, left_width()) || has_subquery(term)) {
         return fail(ErrorCode::kInvalid, "the ON of an ASOF or LT join takes equalities between its sides, ",
                     "and for ASOF one inequality")
             .at(term.span);
       }
-      if (!is_inequality(term)) {
+      if (!is_inequality(term.name)) {
         keys.push_back(std::move(term));
         continue;
       }

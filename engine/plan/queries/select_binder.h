@@ -8,9 +8,6 @@ namespace freshet {
 Result<Plan> bind_select(BindContext& context, const ast::Query& query, const ast::Select& select,
                          Source from);
 
-// What an item is called when it has no alias.
-std::string natural_name(const ast::Expr& expr);
-
 // For a clause of ksqlDB in a query that runs once.
 Error needs_emit(std::string_view clause);
 

@@ -2,6 +2,7 @@
 
 #include "column/compare.h"
 #include "function/dynamic.h"
+#include "plan/rewriting.h"
 
 namespace freshet {
 namespace {
@@ -19,9 +20,7 @@ struct Restriction {
 
 std::optional<Restriction> restriction_of(const Expression& term) {
   std::string symbol = term.name;
-  if (term.kind != Kind::kCall ||
-      (symbol != "=" && symbol != "<" && symbol != "<=" && symbol != ">" && symbol != ">="))
-    return std::nullopt;
+  if (term.kind != Kind::kCall || (symbol != "=" && !is_inequality(symbol))) return std::nullopt;
   const Expression& left = term.arguments[0];
   const bool is_dynamic = left.name.starts_with("dynamic_compare") && term.arguments[1].is_constant() &&
                           term.arguments[1].type.is_integer() && term.arguments[1].value.as_integer() == 0;

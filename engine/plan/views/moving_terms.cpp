@@ -119,7 +119,7 @@ Conditions restated(Expression term) {
 
 std::optional<MovingTerm> as_moving_term(const Expression& condition) {
   const std::string& op = condition.name;
-  if (op != "=" && op != "<" && op != "<=" && op != ">" && op != ">=") return std::nullopt;
+  if (op != "=" && !is_inequality(op)) return std::nullopt;
   const bool bound_first = condition.arguments[0].reads_clock();
   const Expression& value = condition.arguments[bound_first ? 1 : 0];
   const Expression& bound = condition.arguments[bound_first ? 0 : 1];

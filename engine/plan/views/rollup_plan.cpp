@@ -117,7 +117,7 @@ class RollupPlanner {
     if (result_.bucket_field == plan.fields.size())
       return invalid_rollup_query("its time bucket must be one of its columns", result_.bucket.span);
     if (const auto& lower = result_.sources[0]->rollup) TRY(check_hierarchy(result_, *lower));
-    if (has_node(plan, [](const Expression& node) { return node.volatility != Volatility::kImmutable; }))
+    if (has_node(plan, varies))
       context_.notices.emplace(
           "using non-immutable functions in continuous aggregate view may lead to inconsistent results on "
           "rematerialization");

@@ -120,7 +120,6 @@ class StreamBinder {
     if (source_.is_stream && !may_forward) skip_tombstones(above_source->inputs[0], time_field_ + 1);
     result_.is_stream = source_.is_stream && group == nullptr;
     if (group != nullptr) TRY(bind_groups(*group));
-    const auto varies = [](const Expression& node) { return node.volatility != Volatility::kImmutable; };
     if (source_.is_stream && has_node(result_.plan, varies))
       return fail(ErrorCode::kUnsupported, "a query over a stream cannot read the clock or chance")
           .at(query_.span)

@@ -25,7 +25,7 @@ std::optional<Threshold> as_threshold(const Plan& projection) {
   const auto is_of_rows = [width](const Expression& value) { return sides_of(value, width) <= Sides::kLeft; };
   const Expression& test = filter != nullptr ? filter->condition : *join->residual;
   const std::string& op = test.name;
-  if ((op != "<" && op != "<=" && op != ">" && op != ">=") || test.reads_clock() ||
+  if (!is_inequality(op) || test.reads_clock() ||
       !std::ranges::all_of(projection.as<ProjectStep>()->expressions, is_of_rows))
     return std::nullopt;
   const bool value_first = is_of_rows(test.arguments[0]);

@@ -5,6 +5,9 @@
 
 namespace freshet {
 
+// Fails unless the table has partitions, which `what` needs.
+Status check_partitioned(const Relation& table, std::string_view what, Span span);
+
 // Fails unless it is a whole number of the table's partitions.
 Result<TimeToLive> bind_ttl(const Relation& table, const ast::Duration& duration);
 
