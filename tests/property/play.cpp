@@ -30,9 +30,10 @@ void compare_rows(const std::vector<ExpectedRow>& expected, const std::vector<Ro
   }
 }
 
-class Player {
+class ScenarioPlayer {
  public:
-  Player(const Scenario& scenario, Allocator* allocator) : scenario_(scenario), allocator_(allocator) {}
+  ScenarioPlayer(const Scenario& scenario, Allocator* allocator)
+      : scenario_(scenario), allocator_(allocator) {}
 
   void play() {
     if (!attempt([&] { return db_.open(scenario_.now, allocator_); })) return;
@@ -237,7 +238,7 @@ class Player {
 }  // namespace
 
 std::optional<Failure> play(const Scenario& scenario, Allocator* allocator) {
-  Player player(scenario, allocator);
+  ScenarioPlayer player(scenario, allocator);
   try {
     player.play();
     return std::nullopt;

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "database.h"
-#include "sim/faulty_disk.h"
+#include "player.h"
 
 namespace property {
 namespace {
@@ -70,10 +69,10 @@ const Language kPipe{
     {"count", "count(x)", "sum(x)", "avg(x)", "min(x)", "max(k)", "dc(x)", "dc(k)", "p90(x)", "median(x)",
      "stdev(x)", "count(eval(x>5))", "latest(x)"}};
 
-class RewritePlay {
+class RewritePlay : Player {
  public:
   RewritePlay(uint64_t seed, RewriteCounts& counts)
-      : random_(seed), is_pipe_(seed % 2 == 0), counts_(counts) {}
+      : Player(seed), is_pipe_(seed % 2 == 0), counts_(counts) {}
 
   std::optional<Failure> play() {
     open();
@@ -92,9 +91,6 @@ class RewritePlay {
 
  private:
   const Language& language() const { return is_pipe_ ? kPipe : kSql; }
-  void require(bool holds, const std::string& reason) {
-    if (!holds && !failure_) failure_ = Failure{reason, script_};
-  }
   void open() { require(database_.open(now_, nullptr, disk_.file_system()).ok(), "it does not open"); }
 
   void run(const std::string& sql) {
@@ -270,15 +266,10 @@ class RewritePlay {
     bool is_continuous;
   };
 
-  Random random_;
   bool is_pipe_;
   RewriteCounts& counts_;
   int64_t now_ = kStart + (2 * kDay);
-  freshet::sim::FaultyDisk disk_;
-  Database database_;
   std::vector<Rollup> views_;
-  std::string script_;
-  std::optional<Failure> failure_;
 };
 
 }  // namespace

@@ -3,17 +3,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "database.h"
-#include "sim/faulty_disk.h"
+#include "player.h"
 #include "stream_model.h"
 
 namespace property {
 namespace {
 
-class StreamPlay {
+class StreamPlay : Player {
  public:
   StreamPlay(uint64_t seed, Scale scale)
-      : random_(seed),
+      : Player(seed),
         is_large_(scale == Scale::kLarge),
         keys_(is_large_ ? 700 : random_.between(1, 8)),
         disorder_(random_.pick<int64_t>({0, 5, 40, 100})) {}
@@ -40,13 +39,7 @@ class StreamPlay {
   }
 
  private:
-  void require(bool holds, const std::string& reason) {
-    if (!holds && !failure_) failure_ = Failure{reason, script_};
-  }
-  void open() {
-    const Outcome outcome = database_.open(0, nullptr, disk_.file_system());
-    require(outcome.ok(), outcome.message);
-  }
+  void open() { require(database_.open(0, nullptr, disk_.file_system())); }
   std::vector<Row> ask(const std::string& sql) {
     if (failure_) return {};
     Outcome outcome = database_.run(sql);
@@ -129,17 +122,12 @@ class StreamPlay {
     }
   }
 
-  Random random_;
   bool is_large_;
   int64_t keys_;
   int64_t disorder_;
   int64_t time_ = 0;
   bool is_paused_ = false;
-  freshet::sim::FaultyDisk disk_;
-  Database database_;
   std::vector<std::unique_ptr<StreamModel>> models_;
-  std::string script_;
-  std::optional<Failure> failure_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "mirror.h"
+#include "player.h"
 #include "random_query.h"
 
 namespace property {
@@ -21,9 +22,9 @@ struct ChainedView {
 
 enum class Company : uint8_t { kNone, kSubscribers, kRefreshes };
 
-class ChainPlayer {
+class ChainPlayer : Player {
  public:
-  ChainPlayer(uint64_t seed, Scale scale) : random_(seed), large_(scale == Scale::kLarge) {}
+  ChainPlayer(uint64_t seed, Scale scale) : Player(seed), large_(scale == Scale::kLarge) {}
 
   std::optional<Failure> play(Company company) {
     const bool subscribes = company == Company::kSubscribers;
@@ -48,14 +49,6 @@ class ChainPlayer {
   }
 
  private:
-  void fail(const std::string& reason) {
-    if (!failure_) failure_ = Failure{.reason = reason, .script = script_};
-  }
-
-  void require(const Outcome& outcome) {
-    if (!outcome.ok()) fail(outcome.message);
-  }
-
   Outcome run(const std::string& sql) {
     if (std::getenv("FRESHET_TRACE") != nullptr) std::fprintf(stderr, "%s;\n", sql.c_str());
     Outcome outcome = database_.run(sql);
@@ -202,10 +195,9 @@ class ChainPlayer {
   }
 
   std::vector<Row> sorted_rows(const std::string& query) {
-    Outcome outcome = database_.run(query);
-    if (!outcome.ok()) fail(query + ": " + outcome.message);
-    std::ranges::sort(outcome.rows, RowLess());
-    return std::move(outcome.rows);
+    std::vector<Row> rows = read(query);
+    std::ranges::sort(rows, RowLess());
+    return rows;
   }
 
   static std::string rows_only_in(const std::vector<Row>& some, const std::vector<Row>& others) {
@@ -293,16 +285,12 @@ class ChainPlayer {
     }
   }
 
-  Random random_;
   bool large_;
-  Database database_;
   std::vector<ChainedView> views_;
   std::vector<Mirror> mirrors_;
   std::string refreshed_query_;
   int64_t clock_ = kChainStart;
   int64_t newest_ = kChainStart;
-  std::string script_;
-  std::optional<Failure> failure_;
 };
 
 }  // namespace
