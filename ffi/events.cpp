@@ -14,6 +14,9 @@ Status ingest(Session& session, std::string_view index, std::span<const freshet_
     if (std::max(event.length, event.fields_length) > kLongestText ||
         (event.text == nullptr && event.length != 0))
       return fail(ErrorCode::kMisuse, "an event needs its text and its length, which is at most 1 GiB");
+    if (event.time != FRESHET_NO_TIMESTAMP && !is_valid_timestamp(event.time))
+      return fail(ErrorCode::kData, "an event's time of ", event.time, " is not in the years 1 to 9999")
+          .with_hint("it counts microseconds since 1970");
     events.push_reserved(
         {{event.text, event.length},
          event.source != nullptr ? std::optional<std::string_view>(event.source) : std::nullopt,

@@ -53,9 +53,12 @@ void try_replay(std::string_view input) {
   write_files(*memory_file_system(disk), input);
   auto database = open_on(disk);
   if (!database) {
-    if (database.error().code() == ErrorCode::kCorrupt || database.error().code() == ErrorCode::kMemory)
+    // A statement that fails keeps its own code, as the host may be to blame, such as for a missing zone.
+    const Error& error = database.error();
+    if (error.code() == ErrorCode::kCorrupt || error.code() == ErrorCode::kMemory ||
+        error.message().starts_with("cannot replay "))
       return;
-    report_finding(concat("a bad log is not reported as damage: ", database.error().message()));
+    report_finding(concat("a bad log is not reported as damage: ", error.message()));
   }
   must(read_everything(*database));
   check_views(**database);

@@ -29,10 +29,15 @@ class TimeScale {
 
   // Nanoseconds must lie in the years 1970 to 2261, and integers within 2^62 of 0, so that no distance
   // between two of them overflows.
+  std::pair<int64_t, int64_t> least_and_greatest() const {
+    if (is_nanos()) return {0, (kEndOfNanos * kNanosPerMicro) - 1};
+    if (is_days()) return {kMinDate, kMaxDate};
+    if (is_integer()) return {1 - kEndOfIntegers, kEndOfIntegers - 1};
+    return {kMinTimestamp, kMaxTimestamp};
+  }
   bool is_valid(int64_t tick) const {
-    if (is_nanos()) return tick >= 0 && tick < kEndOfNanos * kNanosPerMicro;
-    if (is_days()) return tick >= kMinDate && tick <= kMaxDate;
-    return is_integer() ? tick > -kEndOfIntegers && tick < kEndOfIntegers : is_valid_timestamp(tick);
+    const auto [least, greatest] = least_and_greatest();
+    return tick >= least && tick <= greatest;
   }
 
   // The first microsecond of a tick, or the one that holds it.

@@ -95,9 +95,17 @@ static void a_bad_event_leaves_none_behind(void** state) {
   ASSERT_MISUSE(freshet_ingest(f->connection, "main", NULL, 1, NULL));
 }
 
+static void a_time_in_nanoseconds_is_refused(void** state) {
+  Fixture* f = *state;
+  const freshet_log_event late = event("x", INT64_C(1767225600000000000), NULL);
+  assert_int_equal(freshet_ingest(f->connection, "main", &late, 1, &f->error), FRESHET_DATA);
+  ASSERT_CONTAINS(freshet_error_message(f->error), "not in the years 1 to 9999");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       CASE(each_value_has_its_own_type),
+      CASE(a_time_in_nanoseconds_is_refused),
       CASE(a_prepared_query_takes_its_view_afresh_on_each_run),
       CASE(a_view_answers_while_it_backfills_and_rebuilds),
       CASE(a_bad_event_leaves_none_behind),

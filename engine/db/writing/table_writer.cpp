@@ -1,5 +1,6 @@
 #include "db/writing/table_writer.h"
 
+#include "base/simd.h"
 #include "time/format.h"
 #include "view/table_view.h"
 
@@ -180,17 +181,17 @@ Status check_rules(const Relation& table, const Batch& values) {
   for (size_t i = 0; i < table.fields.size(); ++i) {
     if (table.rules[i].not_null && has_null(values.columns[i], values.rows)) return null_violation(table, i);
   }
+  if (!table.time_column || values.rows == 0) return {};
   const TimeScale scale = table.time_scale();
-  for (size_t row = 0; (scale.is_nanos() || scale.is_integer()) && row < values.rows; ++row) {
-    const int64_t tick = values.columns[*table.time_column].values<int64_t>()[row];
-    if (scale.is_valid(tick)) continue;
-    if (scale.is_integer())
-      return fail(ErrorCode::kOverflow, "an integer time must be less than 2^62 from 0, and ", tick,
-                  " is not");
-    return fail(ErrorCode::kOverflow, "a designated TIMESTAMP_NS must be in the years 1970 to 2261, not on ",
-                format_date(floor_div(scale.micros_at(tick), kMicrosPerDay)));
-  }
-  return {};
+  const std::span ticks(values.columns[*table.time_column].values<int64_t>(), values.rows);
+  if (const auto [least, greatest] = scale.least_and_greatest(); all_within(ticks, least, greatest))
+    return {};
+  const int64_t tick = *std::ranges::find_if(ticks, [&](int64_t other) { return !scale.is_valid(other); });
+  if (scale.is_integer())
+    return fail(ErrorCode::kOverflow, "an integer time must be less than 2^62 from 0, and ", tick, " is not");
+  if (!scale.is_nanos()) return timestamp_out_of_range();
+  return fail(ErrorCode::kOverflow, "a designated TIMESTAMP_NS must be in the years 1970 to 2261, not on ",
+              format_date(floor_div(scale.micros_at(tick), kMicrosPerDay)));
 }
 
 Status TableWriter::insert(const Batch& given, bool alone) {

@@ -1,0 +1,53 @@
+// Vector instructions from plain loops. A loop is written once, without branches, and the compiler turns it
+// into SSE2, NEON or WebAssembly SIMD. On x86-64 it is compiled a second time for AVX2, which is chosen at
+// run time. Fused multiply-add stays off, so every version gives the same bits.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace freshet {
+
+#if defined(__x86_64__) && !defined(__AVX2__) && !defined(__OPTIMIZE_SIZE__)
+
+bool has_avx2();
+
+template <class Loop>
+[[gnu::target("avx2,popcnt"), gnu::flatten]] auto run_with_avx2(Loop loop) {
+  return loop();
+}
+
+// The loop must capture by value, or its stores could change its own bounds for all that the compiler knows.
+template <class Loop>
+auto vectorised(Loop loop) {
+  static const bool is_wide = has_avx2();
+  return is_wide ? run_with_avx2(loop) : loop();
+}
+
+#else
+
+template <class Loop>
+auto vectorised(Loop loop) {
+  return loop();
+}
+
+#endif
+
+// Both ends are included.
+bool all_within(std::span<const int64_t> values, int64_t least, int64_t most);
+
+// Starts to load an address, which may be any. gcc would drop a call that does nothing else.
+inline void prefetch(const void* address) {
+  __builtin_prefetch(address);
+  __asm__ volatile("");
+}
+
+// `first ? a : b` without a branch, for choices that a processor cannot predict.
+inline uint64_t choose_bits(bool first, uint64_t a, uint64_t b) {
+  return b ^ ((a ^ b) & (0 - static_cast<uint64_t>(first)));
+}
+
+// 1 or 0, to join tests with & and | where && and || would branch.
+inline unsigned flag(bool holds) { return holds ? 1 : 0; }
+
+}  // namespace freshet
