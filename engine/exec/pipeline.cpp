@@ -140,10 +140,11 @@ Result<Batch> Pipeline::next() {
     if (can_pause_) {
       meter_.paused = meter_.paused || meter_.batches_left == 0;
       if (meter_.paused) return Batch{};
-      --meter_.batches_left;
     }
     size_t source = 0;
     TRY_ASSIGN(Batch batch, take(source));
+    // Only afterwards, so that the last batch of a slice is left for any pipeline that this one pulls from.
+    if (can_pause_ && meter_.batches_left != 0) --meter_.batches_left;
     for (size_t i = source + 1; i < operators_.size() && batch.rows != 0; ++i) {
       TRY_ASSIGN(batch, operators_[i]->push(batch));
       if (operators_[i]->satisfied()) {

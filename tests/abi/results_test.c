@@ -182,9 +182,24 @@ static void limited_work_pauses_and_goes_on(void** state) {
   assert_string_equal(rows_of(f, f->result), "5000050000;");
 }
 
+static void the_smallest_limit_on_work_reaches_nested_inputs(void** state) {
+  Fixture* f = *state;
+  query(f,
+        "WITH n AS (SELECT i FROM generate_series(1, 20000) AS g(i)) SELECT count(*) FROM n JOIN "
+        "(SELECT i FROM n WHERE i < 3 UNION ALL SELECT i FROM n WHERE i IN (SELECT i * 2 FROM n)) AS u USING "
+        "(i)");
+  freshet_result_limit_work(f->result, 1);
+  freshet_status status = FRESHET_AGAIN;
+  for (int calls = 0; calls < 200 && status == FRESHET_AGAIN; ++calls)
+    status = freshet_result_next(f->result, NULL);
+  assert_int_equal(status, FRESHET_ROW);
+  assert_int_equal(freshet_result_int64(f->result, 0), 10002);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       CASE(columns_have_names_and_types_without_any_row),
+      CASE(the_smallest_limit_on_work_reaches_nested_inputs),
       CASE(int64_reads_booleans_integers_and_times),
       CASE(double_reads_numbers),
       CASE(an_interval_has_three_parts),
