@@ -27,7 +27,6 @@ void try_times(std::string_view text) {
   try_parser(text, parse_date, append_date);
   try_parser(text, parse_interval, append_interval);
   std::ignore = parse_time_of_day(text);
-  std::ignore = parse_utc_offset(text);
   if (const auto digits = likely_epoch_digits(text))
     must(parse_timestamp(epoch_as_text(text, *digits).value_or("")));
   for (const size_t digits : {0, 3, 6, 9}) std::ignore = epoch_as_text(text, digits);

@@ -68,8 +68,6 @@ class LogReader {
 
   // Just after the last record given.
   LogEnd end() const { return {sequence_, offset_}; }
-  // Once next() has given nothing: whether bytes were left over.
-  bool torn() const { return offset_ < size_; }
 
  private:
   LogReader(std::unique_ptr<File> file, std::string name, uint64_t sequence, uint64_t size, Memory& memory);

@@ -129,12 +129,4 @@ Result<int64_t> parse_time_of_day(std::string_view text) {
       .with_hint("write a 24-hour time from '00:00' to '23:59'");
 }
 
-Result<int64_t> parse_utc_offset(std::string_view text) {
-  TimeScanner scanner(trim(text));
-  int64_t offset = 0;
-  if (scan_signed_offset(scanner, offset) && scanner.done()) return offset;
-  return fail(ErrorCode::kData, "invalid UTC offset ", excerpt(text))
-      .with_hint("an offset looks like '+02:00'");
-}
-
 }  // namespace freshet

@@ -25,7 +25,4 @@ Result<Interval> parse_interval(std::string_view text);
 // A 24-hour 'HH:MM', as microseconds since midnight.
 Result<int64_t> parse_time_of_day(std::string_view text);
 
-// '+02:00', '-0330' or '+02', as microseconds east of UTC.
-Result<int64_t> parse_utc_offset(std::string_view text);
-
 }  // namespace freshet
