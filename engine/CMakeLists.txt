@@ -32,6 +32,10 @@ foreach(layer IN LISTS layers)
   if(layer MATCHES "^(sql|catalog|plan)$")
     target_compile_options(freshet_${layer} PRIVATE $<$<CONFIG:Release>:-Os>)
   endif()
+  # Tracing comparisons helps a fuzzer to guess at bytes. Where none are read, it only makes it several times slower.
+  if(FRESHET_FUZZ AND FRESHET_SANITIZE AND layer MATCHES "^(column|function|catalog|plan|exec|view|db|task)$")
+    target_compile_options(freshet_${layer} PRIVATE -fno-sanitize-coverage=trace-cmp,stack-depth)
+  endif()
   # In a download, size counts for more.
   if(EMSCRIPTEN AND NOT layer MATCHES "^(base|column|function|storage|exec|format)$")
     target_compile_options(freshet_${layer} PRIVATE $<$<CONFIG:Release>:-Oz>)
