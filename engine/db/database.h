@@ -89,7 +89,13 @@ class Database {
   // Makes an error for want of memory name the work that did not fit, as in "view 'v'".
   Error blame(Error error, std::string_view noun, std::string_view name) const;
 
-  Lock lock_for_writing() { return Lock(writing_); }
+  Lock lock_for_writing() {
+    if (Lock lock = try_lock_for_writing()) return lock;
+    const Lock waiting(next_writer_);
+    return Lock(writing_);
+  }
+  // For long work, between two of its slices: lets a writer that is waiting have the lock first.
+  void give_way() { const Lock waiting(next_writer_); }
   Lock try_lock_for_writing() { return {writing_, std::try_to_lock}; }
   Lock lock_for_publishing() { return Lock(publishing_); }
 
@@ -232,6 +238,8 @@ class Database {
   std::atomic<int64_t> manual_time_;
   std::atomic<uint32_t> seeds_given_ = 0;
   std::mutex writing_;
+  // Held by a thread while it waits for `writing_`.
+  std::mutex next_writer_;
   std::mutex publishing_;
   WriterSeat writer_seat_{host_.sleeper.get()};
   LiveSettings live_settings_;

@@ -17,6 +17,12 @@ constexpr uint64_t kLeastFlushedLogBytes = uint64_t{256} << 10;
 // One stores what views have done, the next finds files mostly dead, and the last empties those. One
 // more may fail for want of the reserve.
 constexpr int kMostCheckpointsInARow = 4;
+constexpr uint64_t kShortestSliceRows = 2 * kBatchRows;
+constexpr uint64_t kQuietRowsPerSliceRow = 4;
+// Encoding so much takes a few milliseconds.
+constexpr size_t kBytesWrittenAhead = size_t{512} << 10;
+// Enough for all that may be unwritten. A writer that outpaces it must not put a checkpoint off for ever.
+constexpr int kMostSlicesWrittenAhead = 64;
 // Rows pass a retention all the time, so no tick is asked for until the oldest is this much overdue.
 constexpr int64_t kRetentionSlack = kMicrosPerSecond;
 
@@ -27,22 +33,30 @@ int64_t flush_due(const View& view) {
          std::min(micros_of(view.definition().live->flush_every), kMaxTimestamp - report.flushed_at);
 }
 
+bool is_flush_due(const View& view, int64_t now) {
+  // A clock that was put back must not put the flush off.
+  const int64_t due = flush_due(view);
+  return due != Housekeeper::kNever && (due <= now || now < view.report().flushed_at);
+}
+
 }  // namespace
 
 Result<int64_t> Housekeeper::tick(uint64_t budget_rows) {
   const int64_t start = database_.now();
   for (uint64_t left = budget_rows == 0 ? UINT64_MAX : budget_rows;;) {
-    const uint64_t slice = std::min(left, kSeedSliceRows);
-    left -= slice;
+    database_.give_way();
     const Database::Lock lock = database_.lock_for_writing();
+    const uint64_t slice = std::min(left, start_slice());
+    left -= slice;
     TRY(run_slice(slice));
     if (left == 0 || !has_long_work(start)) return next_due(database_.now());
   }
 }
 
 int64_t Housekeeper::tick_unattended() {
+  database_.give_way();
   const Database::Lock lock = database_.lock_for_writing();
-  const Status status = run_slice(kSeedSliceRows);
+  const Status status = run_slice(start_slice());
   report(status);
   return status ? next_due(database_.now()) : kNever;
 }
@@ -51,7 +65,7 @@ void Housekeeper::finish_due_work() {
   const int64_t start = database_.now();
   Status status;
   do {
-    status = run_slice(kSeedSliceRows);
+    status = run_slice(start_slice());
   } while (status && has_long_work(start));
   report(status);
 }
@@ -64,7 +78,7 @@ void Housekeeper::after_write() {
     report(tick_views(database_.now(), kRetentionSlack));
   Directory* directory = database_.directory();
   if (directory == nullptr) return;
-  if (directory->log().size() >= retry_at_log_bytes_) report(checkpoint_if_due());
+  if (directory->log().size() >= retry_at_log_bytes_) report(checkpoint_gently());
   directory->keep_reserve();
 }
 
@@ -84,6 +98,20 @@ void Housekeeper::before_close() {
   std::ignore = directory->remove_unused();
 }
 
+void Housekeeper::prepare_for_checkpoint() {
+  for (bool goes_on = database_.directory() != nullptr; goes_on; database_.give_way()) {
+    const Database::Lock lock = database_.lock_for_writing();
+    goes_on = write_ahead();
+  }
+}
+
+uint64_t Housekeeper::start_slice() {
+  const bool is_quiet = std::exchange(commit_at_slice_, database_.last_commit()) == database_.last_commit();
+  quiet_rows_ = is_quiet ? quiet_rows_ + slice_rows_ : 0;
+  slice_rows_ = std::clamp(quiet_rows_ / kQuietRowsPerSliceRow, kShortestSliceRows, kSeedSliceRows);
+  return slice_rows_;
+}
+
 void Housekeeper::note_freed(uint64_t rows) {
   freed_rows_ += rows;
   if (rows != 0) retry_at_log_bytes_ = 0;
@@ -93,6 +121,7 @@ void Housekeeper::after_checkpoint() {
   freed_rows_ = 0;
   seeded_rows_ = 0;
   retry_at_log_bytes_ = 0;
+  slices_written_ahead_ = 0;
   wants_checkpoint_ = database_.store().files()->worth_compacting();
   const int64_t now = database_.now();
   const Database::Lock lock = database_.lock_for_publishing();
@@ -130,6 +159,10 @@ Status Housekeeper::run_slice(uint64_t seed_rows) {
   if (Status stepped = database_.scheduler().step(now); expired) expired = std::move(stepped);
   if (directory == nullptr) return expired;
   if (directory->sync_due(now) <= now) TRY(directory->sync(now));
+  const auto is_due = [now](const auto& view) { return is_flush_due(*view, now); };
+  if ((is_checkpoint_due() || std::ranges::any_of(database_.views().listed(), is_due)) && write_ahead())
+    return expired;
+  slices_written_ahead_ = 0;
   const Status flushed = flush_views(now);
   TRY(checkpoint_if_due());
   TRY(directory->remove_unused());
@@ -158,7 +191,7 @@ int64_t Housekeeper::next_due(int64_t now) {
 
 bool Housekeeper::has_long_work(int64_t time) const {
   return database_.views().seeding() != nullptr || database_.views().replacement() != nullptr ||
-         database_.scheduler().next_due() <= time;
+         database_.scheduler().next_due() <= time || slices_written_ahead_ != 0;
 }
 
 Status Housekeeper::expire_rows() {
@@ -191,10 +224,7 @@ Status Housekeeper::tick_views(int64_t now, int64_t slack) {
 Status Housekeeper::flush_views(int64_t now) {
   Directory& directory = *database_.directory();
   for (const auto& view : database_.views().listed()) {
-    // A clock that was put back must not put the flush off.
-    if (const int64_t due = flush_due(*view);
-        due == kNever || (due > now && now >= view->report().flushed_at))
-      continue;
+    if (!is_flush_due(*view, now)) continue;
     TRY(directory.sync(now));
     const RowSet& rows = view->output().rows;
     if (rows.rows() != 0) {
@@ -219,6 +249,24 @@ bool Housekeeper::is_checkpoint_due() const {
          (directory.has_commits() &&
           std::max(directory.log().size(), directory.bytes_since_checkpoint() / 4) >=
               directory.durability().checkpoint_bytes);
+}
+
+// False if too little was left to be worth a slice of its own.
+bool Housekeeper::write_ahead() {
+  if (slices_written_ahead_ == kMostSlicesWrittenAhead || !database_.directory()->usable() ||
+      !database_.store().write_oldest(kBytesWrittenAhead))
+    return false;
+  ++slices_written_ahead_;
+  return true;
+}
+
+// Spreads a checkpoint that the log has made due over the next commits, unless those are large.
+Status Housekeeper::checkpoint_gently() {
+  const Directory& directory = *database_.directory();
+  const uint64_t usual = directory.durability().checkpoint_bytes;
+  const bool can_wait =
+      !wants_checkpoint_ && freed_rows_ < kNotableFreedRows && directory.log().size() < usual + (usual / 8);
+  return can_wait && is_checkpoint_due() && write_ahead() ? Status() : checkpoint_if_due();
 }
 
 Status Housekeeper::checkpoint_if_due() {

@@ -11,7 +11,7 @@ class Database;
 class Housekeeper {
  public:
   static constexpr int64_t kNever = INT64_MAX;
-  // A view of more rows than this seeds in the background, in slices of this size, if there are files
+  // A view of more rows than this seeds in the background, in slices of up to this size, if there are files
   // or the host ticks.
   static constexpr uint64_t kSeedSliceRows = 32 * kBatchRows;
 
@@ -29,6 +29,14 @@ class Housekeeper {
   // Finishes what a crash has kept the last write from doing for streams.
   void after_recovery();
   void before_close();
+
+  // Takes the lock itself. Writes out, a little at a time, most of what a checkpoint would have to.
+  void prepare_for_checkpoint();
+
+  // The rows for the next slice of long work. Slices are short after a commit, so that a steady writer never
+  // waits long, and grow while there is none, as each also costs a pass over its table's list of segments.
+  uint64_t start_slice();
+  uint64_t slice_rows() const { return slice_rows_; }
 
   bool has_ticked() const { return has_ticked_; }
 
@@ -49,12 +57,20 @@ class Housekeeper {
   Status flush_views(int64_t now);
   bool is_checkpoint_due() const;
   Status checkpoint_if_due();
+  bool write_ahead();
+  Status checkpoint_gently();
   void report(const Status& status);
 
   Database& database_;
   uint64_t freed_rows_ = 0;
   // Since the last checkpoint. Seeding is not logged.
   uint64_t seeded_rows_ = 0;
+  uint64_t slice_rows_ = kSeedSliceRows;
+  uint64_t commit_at_slice_ = 0;
+  // What the slices since the last commit were allowed.
+  uint64_t quiet_rows_ = 0;
+  // The slices for which a flush or a checkpoint has been put off, to write columns out ahead of it.
+  int slices_written_ahead_ = 0;
   bool wants_checkpoint_ = false;
   bool has_ticked_ = false;
   // After a checkpoint has failed, commits do not try again before the log has this size.

@@ -89,6 +89,10 @@ struct Dispatcher {
       if constexpr (kIsOneOf<Node, ast::Set>) {
         if (sets_only_session(node)) return execute(run, node);
       }
+      if constexpr (kIsOneOf<Node, ast::Checkpoint>) {
+        TRY(authorize_reader(run, statement));
+        run.database.housekeeper().prepare_for_checkpoint();
+      }
       const bool emits = is_persistent(node);
       return run.session.write(emits ? WriteKind::kDefinition : kind_of<Node>(), "query",
                                text_at(run.text, run.span), [&]() -> Status {

@@ -184,6 +184,17 @@ void ColumnStore::spill(StoredColumn::List& list, size_t most_bytes) {
   }
 }
 
+bool ColumnStore::write_oldest(size_t bytes) {
+  const auto unwritten_bytes = [this] {
+    const Lock held = lock();
+    return unwritten_.bytes;
+  };
+  const size_t before = unwritten_bytes();
+  if (before <= bytes) return false;
+  spill(unwritten_, before - bytes);
+  return unwritten_bytes() < before;
+}
+
 // Writes the values of `writing_`.
 Status ColumnStore::write(const Ref<Column>& values) {
   Buffer<char> bytes(memory_);

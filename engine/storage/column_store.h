@@ -118,6 +118,10 @@ class ColumnStore final : private Reclaimer {
     return kHasThreads && writers_ != nullptr ? Lock(filters_mutex_) : Lock();
   }
 
+  // For the writer: writes out about so many bytes of the oldest new columns, if there are more. Says whether
+  // it did.
+  bool write_oldest(size_t bytes);
+
  private:
   friend class StoredColumn;
   using Lock = std::unique_lock<std::mutex>;

@@ -386,7 +386,7 @@ Status execute(Execution& run, const ast::CallProcedure& statement) {
 }
 
 Status run_task(Execution& run, Task& task) {
-  for (bool done = false; !done;) {
+  for (bool done = false; !done; run.database.give_way()) {
     TRY(run.session.write(WriteKind::kDefinition, "query", text_at(run.text, run.span), [&]() -> Status {
       TRY_ASSIGN(done, task.step(&run.session.interrupt()));
       run.commit = run.database.last_commit();

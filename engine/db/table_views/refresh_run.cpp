@@ -6,8 +6,6 @@
 namespace freshet {
 namespace {
 
-constexpr uint64_t kBatchesPerStep = 32;
-
 bool reads_system_table(const Plan& plan) {
   return plan.as<SystemStep>() != nullptr || std::ranges::any_of(plan.inputs, reads_system_table);
 }
@@ -75,7 +73,7 @@ Result<bool> RefreshRun::step(const InterruptFlag* /*interrupt*/) {
   if (failure_) return *std::exchange(failure_, std::nullopt);
   if (!result_) return true;
   Meter& meter = reading_.runtime.meter;
-  meter.batches_left = kBatchesPerStep;
+  meter.batches_left = reading_.database.housekeeper().slice_rows() / kBatchRows;
   meter.paused = false;
   RowPlacer placer(reading_.runtime.memory, result_->rows.shape(), {});
   while (true) {

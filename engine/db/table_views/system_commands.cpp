@@ -52,13 +52,14 @@ Status wait_for(Execution& run, const ast::QualifiedName& name) {
   if (run.session.transaction() != nullptr && run.session.transaction()->is_writer())
     return fail(ErrorCode::kInvalid, "no view is refreshed while a transaction writes")
         .with_hint("COMMIT or ROLLBACK first");
-  for (bool waits = true; waits;) {
+  for (bool waits = true; waits; database.give_way()) {
     TRY(check_interrupt(run.interrupt()));
     const WriteKind kind = run.session.transaction() != nullptr ? WriteKind::kUpkeep : WriteKind::kDefinition;
     TRY(run.session.write(kind, "query", "SYSTEM WAIT VIEW", [&]() -> Status {
       TRY_ASSIGN(const Job job, refreshable_job(database, name));
       waits = (database.scheduler().is_running(job) || is_wanted(job, start)) &&
               database.scheduler().next_due() <= database.now();
+      database.housekeeper().start_slice();
       if (waits) return database.scheduler().step(database.now());
       return job.last_error.empty() ? Status()
                                     : fail(ErrorCode::kInvalid, "Refresh failed: ", job.last_error);

@@ -127,11 +127,13 @@ Result<FeedSet::Source*> Subscription::seeded_source(Database::Lock& lock, Sessi
     if (view == nullptr || !view->is_seeding()) return source;
     TRY(check_interrupt(interrupt));
     Status seeded;
-    database_.drive(*view, [&](Wave&) { return seeded = view->seed(Housekeeper::kSeedSliceRows); });
+    const uint64_t rows = database_.housekeeper().start_slice();
+    database_.drive(*view, [&](Wave&) { return seeded = view->seed(rows); });
     TRY(std::move(seeded));
     if (!view->is_seeding()) return source;
     lock.unlock();
-    lock.lock();
+    database_.give_way();
+    lock = database_.lock_for_writing();
   }
 }
 
