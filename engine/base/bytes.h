@@ -6,6 +6,7 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 #include "base/buffer.h"
@@ -27,9 +28,9 @@ class ByteWriter {
 
   template <std::unsigned_integral T>
   void fixed(T value) {
-    std::array<char, sizeof(T)> bytes{};
-    for (size_t i = 0; i < sizeof(T); ++i) bytes[i] = static_cast<char>(value >> (8 * i));
-    raw({bytes.data(), bytes.size()});
+    static_assert(std::endian::native == std::endian::little);
+    char* room = ok_ ? bytes_.extend(sizeof(T)) : nullptr;
+    if (require(room != nullptr)) std::memcpy(room, &value, sizeof(T));
   }
 
   void real(double value) { fixed(std::bit_cast<uint64_t>(value)); }

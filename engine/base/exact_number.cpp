@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace freshet {
 
@@ -52,6 +53,29 @@ ExactDigits::ExactDigits(uint64_t high, uint64_t low) : negative_((high >> 63) !
   }
   digits_ = {static_cast<uint32_t>(low), static_cast<uint32_t>(low >> 32), static_cast<uint32_t>(high),
              static_cast<uint32_t>(high >> 32)};
+}
+
+std::optional<ExactDigits> ExactDigits::of_sum(double high, double low) {
+  ExactDigits sum(high);
+  const ExactDigits lesser(low);
+  // Each has three digits, and the sum gets one more below those of the greater. The low part of a sum has
+  // few bits, so that is nearly always enough.
+  const int dropped = low == 0 ? 0 : sum.place_ - 1 - lesser.place_;
+  if (dropped < 0 || dropped > 2) return std::nullopt;
+  const auto digit = [&](int index) -> int64_t {
+    return lesser.digits_[static_cast<size_t>(std::min(index, 3))];
+  };
+  if (((dropped > 0 ? digit(0) : 0) | (dropped > 1 ? digit(1) : 0)) != 0) return std::nullopt;
+  const int64_t sign = lesser.negative_ == sum.negative_ ? 1 : -1;
+  int64_t carry = 0;
+  for (int i = 0; i < 4; ++i) {
+    uint32_t& own = sum.digits_[static_cast<size_t>(i)];
+    carry += sign * digit(i + dropped);
+    // The greater's digit counts one place up.
+    carry = (carry >> 32) + std::exchange(own, static_cast<uint32_t>(carry));
+  }
+  --sum.place_;
+  return sum;
 }
 
 int64_t* ExactAccumulator::cover(int place, size_t count) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 namespace freshet {
@@ -45,6 +46,9 @@ class ExactDigits {
   explicit ExactDigits(double value);
   // A 128-bit integer in two's complement.
   ExactDigits(uint64_t high, uint64_t low);
+
+  // The sum of two finite doubles, if they lie close enough together. The first must be the greater in size.
+  static std::optional<ExactDigits> of_sum(double high, double low);
 
   // Valid as long as this object.
   ExactNumber number() const { return ExactNumber::trimmed(digits_, place_, negative_); }

@@ -24,6 +24,13 @@ bool fits_pair(const ExactNumber& number) {
   return highest - lowest < 2 * 53 && lowest >= -1074 && highest < 1023;
 }
 
+// The count of digits, doubled twice, with a bit for the sign and a bit for specials; then what there is.
+void save_number(const ExactNumber& number, bool has_specials, ByteWriter& writer) {
+  writer.varint((number.digits.size() << 2) | (number.negative ? 2 : 0) | (has_specials ? 1 : 0));
+  writer.signed_varint(number.place);
+  for (const uint32_t digit : number.digits) writer.fixed(digit);
+}
+
 }  // namespace
 
 // Followed by its digits.
@@ -76,14 +83,16 @@ void ExactSum::add_to(ExactAccumulator& accumulator) const {
   }
 }
 
-// The count of digits, doubled twice, with a bit for the sign and a bit for specials; then what there is.
 void ExactSum::save(ByteWriter& writer) const {
+  if (const RealPair sum = two_sum(high_, low_); std::isfinite(sum.low)) {
+    if (const std::optional<ExactDigits> digits = ExactDigits::of_sum(sum.high, sum.low)) {
+      save_number(digits->number(), false, writer);
+      return;
+    }
+  }
   ExactAccumulator accumulator;
   add_to(accumulator);
-  const ExactNumber number = accumulator.total();
-  writer.varint((number.digits.size() << 2) | (number.negative ? 2 : 0) | (is_finite() ? 0 : 1));
-  writer.signed_varint(number.place);
-  for (const uint32_t digit : number.digits) writer.fixed(digit);
+  save_number(accumulator.total(), !is_finite(), writer);
   if (is_finite()) return;
   for (const uint64_t count : specials()) writer.varint(count);
 }

@@ -37,10 +37,9 @@ class ExactSum {
   [[nodiscard]] bool merge(const ExactSum& other, Pool& pool, int sign = 1);
   void release(Pool& pool);
 
-  // Takes back `old`, adds `term` and gives the finite value(). Gives nothing, and changes nothing,
-  // unless all of that is quick.
-  std::optional<double> replace_quickly(double old, double term) {
-    const RealPair change = two_sum(term, -old);
+  // Adds both parts of a pair, and gives the finite value(). Gives nothing, and changes nothing, unless all
+  // of that is quick.
+  std::optional<double> shift_quickly(RealPair change) {
     const RealPair upper = two_sum(high_, change.high);
     const RealPair side = two_sum(low_, change.low);
     const RealPair lower = two_sum(side.high, upper.low);

@@ -7,17 +7,21 @@ namespace freshet {
 
 uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
-bool HashIndex::insert(uint64_t hash, uint32_t id) {
+bool HashIndex::reserve(size_t count) {
   // Small tables are kept sparser: a probe that hits at once is predicted, and their size is no concern.
-  const size_t slots_per_key = slots_.size() < 16384 ? 4 : 2;
-  if ((count_ + 1) * slots_per_key > slots_.size()) {
-    Buffer<Slot> other(slots_.memory());
-    if (!other.resize(std::max<size_t>(16, slots_.size() * 2), Slot{})) return false;
-    std::swap(slots_, other);
-    for (const Slot slot : other) {
-      if (slot.id != kAbsent) place(slot);
-    }
+  const size_t slots = std::max(std::min<size_t>(4 * count, 16384), 2 * count);
+  if (slots <= slots_.size()) return true;
+  Buffer<Slot> other(slots_.memory());
+  if (!other.resize(std::bit_ceil(std::max<size_t>(16, slots)), Slot{})) return false;
+  std::swap(slots_, other);
+  for (const Slot slot : other) {
+    if (slot.id != kAbsent) place(slot);
   }
+  return true;
+}
+
+bool HashIndex::insert(uint64_t hash, uint32_t id) {
+  if (!reserve(count_ + 1)) return false;
   place({static_cast<uint32_t>(hash), id});
   ++count_;
   return true;

@@ -40,6 +40,8 @@ class HashIndex {
     if (!slots_.empty()) __builtin_prefetch(&slots_[static_cast<uint32_t>(hash) & (slots_.size() - 1)]);
   }
 
+  // Makes room for so many keys in all. False if there is no memory.
+  [[nodiscard]] bool reserve(size_t count);
   // The key must not be present. False if there is no memory.
   [[nodiscard]] bool insert(uint64_t hash, uint32_t id);
   // The id must be present under this hash.

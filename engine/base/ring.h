@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "base/pool.h"
+#include "base/simd.h"
 
 namespace freshet {
 
@@ -17,6 +18,7 @@ class Ring {
  public:
   uint32_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
+  uint32_t capacity() const { return capacity_; }
   T& operator[](uint32_t index) const { return data_[wrap(head_ + index)]; }
   T& front() const { return data_[head_]; }
   T& back() const { return (*this)[size_ - 1]; }
@@ -24,13 +26,24 @@ class Ring {
   [[nodiscard]] bool push(const T& value, Pool& pool) {
     if (size_ == capacity_ && !grow(pool)) [[unlikely]]
       return false;
-    data_[wrap(head_ + size_++)] = value;
+    push_reserved(value);
     return true;
   }
 
-  void pop_front() {
-    head_ = wrap(head_ + 1);
-    --size_;
+  // It must not be full.
+  void push_reserved(const T& value) { data_[wrap(head_ + size_++)] = value; }
+
+  void pop_front(uint32_t count = 1) {
+    head_ = wrap(head_ + count);
+    size_ -= count;
+  }
+
+  // Starts to load the first few elements, and the place of the next.
+  void prefetch() const {
+    if (empty()) return;
+    freshet::prefetch(&front());
+    freshet::prefetch(&(*this)[kFirstCapacity - 1]);
+    freshet::prefetch(&(*this)[size_]);
   }
 
   void pop_back() { --size_; }
@@ -42,13 +55,14 @@ class Ring {
   }
 
  private:
+  static constexpr uint32_t kFirstCapacity = 4;
   static constexpr uint32_t kLargestCapacity = uint32_t{1} << (sizeof(size_t) == 8 ? 30 : 25);
 
   uint32_t wrap(uint32_t index) const { return index >= capacity_ ? index - capacity_ : index; }
 
   [[gnu::noinline]] bool grow(Pool& pool) {
     if (capacity_ == kLargestCapacity) return false;
-    const uint32_t capacity = capacity_ == 0 ? 4 : capacity_ + (std::bit_floor(capacity_) / 2);
+    const uint32_t capacity = capacity_ == 0 ? kFirstCapacity : capacity_ + (std::bit_floor(capacity_) / 2);
     auto* data = static_cast<T*>(pool.allocate(capacity * sizeof(T)));
     if (data == nullptr) return false;
     for (uint32_t i = 0; i < size_; ++i) data[i] = (*this)[i];

@@ -1,7 +1,9 @@
 #include "column/column.h"
 
+#include <array>
 #include <cstring>
 
+#include "base/simd.h"
 #include "column/dictionary.h"
 
 namespace freshet {
@@ -9,6 +11,26 @@ namespace {
 
 bool any_set(const uint8_t* flags, size_t count) {
   return flags != nullptr && count != 0 && std::memchr(flags, 1, count) != nullptr;
+}
+
+// For each byte, the places of its set bits.
+constexpr auto kSetBits = [] {
+  std::array<std::array<uint8_t, 8>, 256> places{};
+  for (unsigned byte = 0; byte < places.size(); ++byte) {
+    for (uint8_t bit = 0, count = 0; bit < 8; ++bit) {
+      if (((byte >> bit) & 1) != 0) places[byte][count++] = bit;
+    }
+  }
+  return places;
+}();
+
+// Writes eight rows, of which the first are those of the eight from `first` on that have a flag. Counts
+// those.
+size_t select_eight(uint64_t flags, uint32_t first, uint32_t* chosen) {
+  const auto byte = static_cast<uint8_t>(((flags & 0x0101010101010101U) * 0x0102040810204080U) >> 56);
+  const std::array<uint8_t, 8> places = kSetBits[byte];
+  for (size_t i = 0; i < places.size(); ++i) chosen[i] = first + places[i];
+  return static_cast<size_t>(std::popcount(byte));
 }
 
 }  // namespace
@@ -113,14 +135,47 @@ bool Column::keep_text(std::string_view& text) {
   return true;
 }
 
+// Texts that lie end to end, as another column's do, are copied together.
 bool Column::keep_texts_from(size_t first) {
+  constexpr size_t kMostRunBytes = 1024;
   if (type_.layout() != Layout::kText) return true;
-  for (size_t row = first; row < size_; ++row) {
-    if (!keep_text(values<std::string_view>()[row])) {
+  auto* texts = values<std::string_view>();
+  for (size_t row = first, end = first; row < size_;) {
+    const char* start = texts[row].data();
+    size_t bytes = texts[end++].size();
+    while (end < size_ && texts[end].data() == start + bytes && bytes + texts[end].size() <= kMostRunBytes)
+      bytes += texts[end++].size();
+    std::string_view run(start, bytes);
+    if (!keep_text(run)) {
       truncate(first);
       return false;
     }
+    for (const char* copy = run.data(); row < end; copy += texts[row++].size())
+      texts[row] = {copy, texts[row].size()};
   }
+  return true;
+}
+
+bool select_flagged(std::span<const uint8_t> flags, Buffer<uint32_t>& selection) {
+  constexpr size_t kBlockRows = 32;
+  if (!selection.resize(flags.size())) return false;
+  selection.truncate(vectorised([flags, chosen = selection.data()] {
+    size_t count = 0;
+    uint32_t row = 0;
+    for (; row + kBlockRows <= flags.size(); row += kBlockRows) {
+      std::array<uint64_t, kBlockRows / 8> words{};
+      std::memcpy(words.data(), &flags[row], kBlockRows);
+      // Under a narrow filter, most blocks have no flag.
+      if ((words[0] | words[1] | words[2] | words[3]) == 0) continue;
+      for (uint32_t i = 0; i < words.size(); ++i)
+        count += select_eight(words[i], row + (8 * i), chosen + count);
+    }
+    for (; row < flags.size(); ++row) {
+      chosen[count] = row;
+      count += flag(flags[row] != 0);
+    }
+    return count;
+  }));
   return true;
 }
 

@@ -156,6 +156,9 @@ template <class Test>
   return true;
 }
 
+// The same for the rows whose flags, which are 0 or 1, are set.
+[[nodiscard]] bool select_flagged(std::span<const uint8_t> flags, Buffer<uint32_t>& selection);
+
 // Some neighbouring rows of a batch, viewed through `vectors`.
 Batch slice(const Batch& batch, size_t first, size_t rows, std::vector<Vector>& vectors);
 

@@ -32,6 +32,10 @@ class Dictionary {
   // The rest is for the writer alone.
   // The text's code, new if need be; kNullCode if there is no memory.
   [[nodiscard]] uint32_t intern(std::string_view text);
+  // The same for many texts, of which those with a flag in `nulls`, if that is given, get kNullCode. False if
+  // there is no memory.
+  [[nodiscard]] bool intern_all(std::span<const std::string_view> texts, const uint8_t* nulls,
+                                uint32_t* codes);
   // Forgets the codes from `size` on, which a rejected statement added.
   void truncate(uint32_t size);
   // The size as of the last commit.
@@ -45,6 +49,8 @@ class Dictionary {
     return blocks_[block][code - (uint32_t{1} << block)];
   }
 
+  uint32_t intern(std::string_view text, uint64_t hash);
+  void load_ahead(std::span<const uint64_t> hashes) const;
   uint32_t add(std::string_view text, uint64_t hash);
 
   Memory& memory_;

@@ -1,5 +1,7 @@
 #include "column/key_cache.h"
 
+#include "base/simd.h"
+
 namespace freshet {
 namespace {
 
@@ -43,11 +45,15 @@ bool KeyCache::place_in_ranges(std::span<const Vector> keys, size_t rows, uint32
     const int bits = ranges_[i].bits;
     uint64_t offsets = 0;
     visit_integers(keys[i], [&](const auto* values) {
-      for (size_t row = 0; row < rows; ++row) {
-        const uint64_t offset = static_cast<uint64_t>(values[row]) - least;
-        offsets |= offset;
-        slots[row] = (slots[row] << bits) | static_cast<uint32_t>(offset);
-      }
+      offsets = vectorised([=] {
+        uint64_t all = 0;
+        for (size_t row = 0; row < rows; ++row) {
+          const uint64_t offset = static_cast<uint64_t>(values[row]) - least;
+          all |= offset;
+          slots[row] = (slots[row] << bits) | static_cast<uint32_t>(offset);
+        }
+        return all;
+      });
     });
     outside |= offsets >> bits;
   }
@@ -63,7 +69,15 @@ bool KeyCache::widen(std::span<const Vector> keys, size_t rows, size_t most_slot
   for (size_t i = 0; i < keys.size(); ++i) {
     std::pair<int64_t, int64_t>& seen = extremes_[i];
     const bool suits = visit_integers(keys[i], [&](const auto* values) {
-      const auto [least, most] = std::ranges::minmax(std::span(values, rows));
+      const auto [least, most] = vectorised([=] {
+        auto lowest = values[0];
+        auto highest = values[0];
+        for (size_t row = 0; row < rows; ++row) {
+          lowest = std::min(lowest, values[row]);
+          highest = std::max(highest, values[row]);
+        }
+        return std::pair(lowest, highest);
+      });
       seen = {std::min<int64_t>(seen.first, least), std::max<int64_t>(seen.second, most)};
     });
     const auto span = static_cast<uint64_t>(seen.second) - static_cast<uint64_t>(seen.first);

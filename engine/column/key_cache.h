@@ -16,7 +16,8 @@ class KeyCache {
 
   // Gives each row's slot. False if the keys do not suit, or would need more than `most_slots`.
   bool place(std::span<const Vector> keys, size_t rows, size_t most_slots, uint32_t* slots);
-  uint32_t& id(uint32_t slot) { return ids_[slot]; }
+  // By slot.
+  uint32_t* ids() { return ids_.data(); }
 
   void clear();
 

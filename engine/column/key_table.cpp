@@ -35,8 +35,13 @@ void for_each_word(const Vector& key, size_t rows, Take take) {
   });
 }
 
-bool is_lone_symbol(std::span<const Vector> keys) {
-  return keys.size() == 1 && keys[0].type->layout() == Layout::kCode;
+// Where the values from `first` on stop being the same. It looks at few, so others may lie between them.
+size_t end_of_run(std::span<const int64_t> values, size_t first) {
+  size_t last = first;
+  for (const size_t step : {64, 1}) {
+    while (last + step < values.size() && values[last + step] == values[first]) last += step;
+  }
+  return last + 1;
 }
 
 }  // namespace
@@ -66,6 +71,7 @@ KeyTable::KeyTable(Memory& memory, std::span<const Type> types)
     if (width_of(types[i].layout()) > sizeof(uint64_t) || types[i].layout() == Layout::kText) {
       wide_columns_.push_back(i);
     }
+    if (types[i].id() == TypeId::kTimestamp || types[i].id() == TypeId::kTimestampNs) bucket_column_ = i;
   }
 }
 
@@ -105,18 +111,18 @@ bool KeyTable::look_up_codes(const Vector& key, size_t rows, bool add) {
   return true;
 }
 
-bool KeyTable::fill_words(std::span<const Vector> keys, size_t rows) {
+void KeyTable::fill_words(const Batch& keys, size_t first) {
   const size_t width = words_per_key_;
-  batch_words_.clear();
-  if (!batch_words_.resize(rows * width, 0)) return false;
-  uint64_t* words = batch_words_.data();
-  for (size_t i = 0; i < keys.size(); ++i) {
-    for_each_word(keys[i], rows, [&](size_t row, uint64_t word) { words[(row * width) + i] = word; });
-    for (size_t row = 0; keys[i].nulls != nullptr && row < rows; ++row) {
-      words[(row * width) + keys.size() + (i / kWordBits)] |= uint64_t{keys[i].nulls[row]} << (i % kWordBits);
-    }
+  const size_t rows = keys.rows - first;
+  uint64_t* words = batch_words_.data() + (first * width);
+  std::fill_n(words, rows * width, 0);
+  for (size_t i = 0; i < keys.columns.size(); ++i) {
+    const Vector key = keys.columns[i].skip(first);
+    for_each_word(key, rows, [&](size_t row, uint64_t word) { words[(row * width) + i] = word; });
+    for (size_t row = 0; key.nulls != nullptr && row < rows; ++row)
+      words[(row * width) + keys.columns.size() + (i / kWordBits)] |= uint64_t{key.nulls[row]}
+                                                                      << (i % kWordBits);
   }
-  return true;
 }
 
 [[gnu::always_inline]] inline uint64_t KeyTable::hash_of_row(size_t row) const {
@@ -148,32 +154,53 @@ bool KeyTable::fill_words(std::span<const Vector> keys, size_t rows) {
 }
 
 bool KeyTable::look_up_words(std::span<const Vector> keys, size_t rows, bool add) {
-  if (rows >= kLeastCachedRows && cache_.place(keys, rows, kCacheSlotsPerKey * (size() + rows), ids_.data()))
-    return look_up_slots(keys, rows, add);
-  if (!fill_words(keys, rows)) return false;
+  if (!batch_words_.resize(rows * words_per_key_)) return false;
+  if (!bucket_column_ || rows < kLeastCachedRows)
+    return look_up_stretch({keys, rows}, 0, rows < kLeastCachedRows ? 0 : kCacheSlotsPerKey * (size() + rows),
+                           add);
+  const std::span buckets(keys[*bucket_column_].values<int64_t>(), rows);
+  for (size_t first = 0, end = 0; first < rows; first = end) {
+    end = end_of_run(buckets, first);
+    const bool is_run = end - first >= kLeastCachedRows;
+    if (!is_run) end = std::min(rows, first + kLeastCachedRows);
+    if (is_run && std::exchange(cached_bucket_, buckets[first]) != buckets[first]) cache_.clear();
+    if (!look_up_stretch({keys, end}, first, is_run ? kCacheSlotsPerKey * (end - first) : 0, add))
+      return false;
+  }
+  return true;
+}
+
+bool KeyTable::look_up_stretch(const Batch& keys, size_t first, size_t most_slots, bool add) {
+  const size_t rows = keys.rows - first;
+  if (most_slots != 0 &&
+      cache_.place(slice(keys, first, rows, stretch_).columns, rows, most_slots, &ids_[first]))
+    return look_up_slots(keys, first, add);
+  fill_words(keys, first);
   // A large index misses the processor's caches, so its slots are fetched ahead.
   std::array<uint64_t, 64> hashes;  // NOLINT(cppcoreguidelines-pro-type-member-init): each is written first
-  for (size_t first = 0; first < rows; first += hashes.size()) {
-    const size_t count = std::min(hashes.size(), rows - first);
+  for (; first < keys.rows; first += hashes.size()) {
+    const size_t count = std::min(hashes.size(), keys.rows - first);
     for (size_t i = 0; i < count; ++i) index_.prefetch(hashes[i] = hash_of_row(first + i));
     for (size_t i = 0; i < count; ++i) {
-      if (!look_up_row(keys, first + i, hashes[i], add)) return false;
+      if (!look_up_row(keys.columns, first + i, hashes[i], add)) return false;
     }
   }
   return true;
 }
 
 // `ids_` holds the rows' slots in the cache.
-bool KeyTable::look_up_slots(std::span<const Vector> keys, size_t rows, bool add) {
+bool KeyTable::look_up_slots(const Batch& keys, size_t first, bool add) {
   bool has_words = false;
-  for (size_t row = 0; row < rows; ++row) {
-    uint32_t& id = cache_.id(ids_[row]);
+  uint32_t* ids = ids_.data();
+  uint32_t* cached = cache_.ids();
+  for (size_t row = first, end = keys.rows; row < end; ++row) {
+    uint32_t& id = cached[ids[row]];
     if (id == KeyCache::kUnknown) [[unlikely]] {
-      if (!std::exchange(has_words, true) && !fill_words(keys, rows)) return false;
-      if (!look_up_row(keys, row, hash_of_row(row), add)) return false;
-      id = ids_[row];
+      if (!std::exchange(has_words, true)) fill_words(keys, row);
+      if (!look_up_row(keys.columns, row, hash_of_row(row), add)) return false;
+      id = ids[row];
     }
-    ids_[row] = id;
+    ids[row] = id;
   }
   return true;
 }

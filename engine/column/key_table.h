@@ -1,12 +1,17 @@
 // Keys made of column values: their hashes, and dense ids for them.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "base/hash.h"
 #include "column/key_cache.h"
 
 namespace freshet {
+
+inline bool is_lone_symbol(std::span<const Vector> keys) {
+  return keys.size() == 1 && keys[0].type->layout() == Layout::kCode;
+}
 
 // Gives each row a 64-bit print that is equal for equal keys. For a lone SYMBOL column it is the code.
 void fingerprint_keys(std::span<const Vector> keys, size_t rows, uint64_t* prints);
@@ -29,14 +34,18 @@ class KeyTable {
   // Each row's id, or kAbsent.
   Result<Selection> find(std::span<const Vector> keys, size_t rows) { return look_up(keys, rows, false); }
 
+  // For so many keys in all. False if there is no memory.
+  [[nodiscard]] bool reserve(size_t keys) { return index_.reserve(keys); }
   void clear();
 
  private:
   Result<Selection> look_up(std::span<const Vector> keys, size_t rows, bool add);
   bool look_up_codes(const Vector& key, size_t rows, bool add);
   bool look_up_words(std::span<const Vector> keys, size_t rows, bool add);
-  bool look_up_slots(std::span<const Vector> keys, size_t rows, bool add);
-  bool fill_words(std::span<const Vector> keys, size_t rows);
+  // These take the batch's rows from `first` on.
+  bool look_up_stretch(const Batch& keys, size_t first, size_t most_slots, bool add);
+  bool look_up_slots(const Batch& keys, size_t first, bool add);
+  void fill_words(const Batch& keys, size_t first);
   uint64_t hash_of_row(size_t row) const;
   bool look_up_row(std::span<const Vector> keys, size_t row, uint64_t hash, bool add);
   bool same_wide_values(std::span<const Vector> keys, size_t row, uint32_t id, size_t known) const;
@@ -50,6 +59,10 @@ class KeyTable {
   HashIndex index_;
   Buffer<uint32_t> id_of_code_;
   KeyCache cache_;
+  // Buckets of time lie too far apart for the cache, but come in runs. So it holds the keys of one at a time.
+  std::optional<size_t> bucket_column_;
+  int64_t cached_bucket_ = 0;
+  std::vector<Vector> stretch_;
 
   Buffer<uint64_t> batch_words_;
   Buffer<uint32_t> ids_;

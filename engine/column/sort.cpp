@@ -48,6 +48,33 @@ bool prefix_decides(const Vector& values) {
          (layout == Layout::kByte || layout == Layout::kInteger || layout == Layout::kReal);
 }
 
+void fill_entries(const SortColumn& column, std::span<Entry> entries) {
+  if (column.values.nulls != nullptr || column.values.type->layout() != Layout::kInteger) {
+    for (uint32_t row = 0; row < entries.size(); ++row) entries[row] = {prefix_of(column, row), row};
+    return;
+  }
+  const uint64_t flip = column.direction.descending ? ~kSignBit : kSignBit;
+  const auto* values = column.values.values<uint64_t>();
+  for (uint32_t row = 0; row < entries.size(); ++row) entries[row] = {values[row] ^ flip, row};
+}
+
+// Rows that arrive by time are in order but for a few. This moves the entries that are not behind an earlier
+// one to the front, and counts them. It gives 0 as soon as the others prove to be many.
+template <class Less>
+size_t keep_rising(std::span<Entry> entries, const Less& less) {
+  constexpr size_t kFewStrays = 64;
+  // The strays so far lie between the rising entries and the next one.
+  size_t rising = std::min<size_t>(entries.size(), 1);
+  for (size_t next = 1; next < entries.size(); ++next) {
+    if (!less(entries[next], entries[rising - 1])) {
+      std::swap(entries[rising++], entries[next]);
+    } else if (next - rising > rising + kFewStrays) {
+      return 0;
+    }
+  }
+  return rising;
+}
+
 }  // namespace
 
 int compare_in_order(const Vector& a, size_t a_row, const Vector& b, size_t b_row, SortDirection direction) {
@@ -71,15 +98,23 @@ bool sort_rows(std::span<const SortColumn> columns, size_t rows, bool reverse_ti
   }
   Buffer<Entry> entries(order.memory());
   if (!entries.resize(rows)) return false;
-  for (uint32_t row = 0; row < rows; ++row) entries[row] = {prefix_of(columns[0], row), row};
+  fill_entries(columns[0], entries);
   const auto undecided = columns.subspan(prefix_decides(columns[0].values) ? 1 : 0);
-  std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
+  const auto less = [&](const Entry& a, const Entry& b) {
     if (a.prefix != b.prefix) return a.prefix < b.prefix;
     const int rest = undecided.empty() ? 0 : compare_rows(undecided, a.row, b.row);
     if (rest != 0) return rest < 0;
     return reverse_ties ? a.row > b.row : a.row < b.row;
-  });
-  for (size_t i = 0; i < rows; ++i) order[i] = entries[i].row;
+  };
+  const Entry* rising = entries.begin();
+  Entry* const rising_end = entries.begin() + keep_rising(entries, less);
+  std::sort(rising_end, entries.end(), less);
+  uint32_t* next = order.data();
+  for (const Entry& stray : std::span(rising_end, entries.end())) {
+    for (; rising != rising_end && less(*rising, stray); ++rising) *next++ = rising->row;
+    *next++ = stray.row;
+  }
+  for (; rising != rising_end; ++rising) *next++ = rising->row;
   return true;
 }
 

@@ -31,6 +31,7 @@ class GroupFlow final : public Flow {
         changed_(memory()),
         born_(memory()),
         lost_(memory()),
+        first_rows_(memory()),
         lost_rows_(memory()),
         chosen_(memory()),
         chosen_keys_(memory()),
@@ -96,19 +97,31 @@ class GroupFlow final : public Flow {
     const size_t known_born = born_.size();
     TRY_ALLOC(marks_.resize(table().size(), 0));
     uint8_t* marks = marks_.data();
-    for (const uint32_t key : keys) {
-      if (marks[key] != 0) continue;
-      marks[key] = kTouched;
-      states_.touch(key);
-      TRY_ALLOC((states_.header(key).id != 0 ? changed_ : born_).push(key));
+    TRY_ALLOC(select_where(keys.size(), first_rows_, [marks, keys](size_t row) {
+      const uint8_t mark = marks[keys[row]];
+      marks[keys[row]] = mark | kTouched;
+      return mark == 0;
+    }));
+    for (const uint32_t row : first_rows_) {
+      states_.touch(keys[row]);
+      TRY_ALLOC((states_.header(keys[row]).id != 0 ? changed_ : born_).push(keys[row]));
     }
-    for (size_t i = known_born; buckets_ && i < born_.size(); ++i) {
-      TRY_ASSIGN(const bool closed, buckets_->is_closed(time_of(born_[i], *bucket_)));
-      if (closed) marks[born_[i]] |= kClosed;
-    }
+    if (buckets_) TRY(mark_closed(Selection(born_).subspan(known_born)));
     if (gives_old_results_ && known < changed_.size())
       TRY(append_rows(Selection(changed_).subspan(known), before_));
     return keys;
+  }
+
+  Status mark_closed(Selection keys) {
+    const auto* buckets = table().column(*bucket_).values<int64_t>();
+    bool closed = false;
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (i == 0 || buckets[keys[i]] != buckets[keys[i - 1]]) {
+        TRY_ASSIGN(closed, buckets_->is_closed(buckets[keys[i]]));
+      }
+      if (closed) marks_[keys[i]] |= kClosed;
+    }
+    return {};
   }
 
   Status take(const Update& update) {
@@ -269,7 +282,7 @@ class GroupFlow final : public Flow {
   }
 
   void bury(uint32_t key) {
-    states_.reset(key);
+    states_.reset({&key, 1});
     ++dead_keys_;
   }
 
@@ -311,7 +324,7 @@ class GroupFlow final : public Flow {
     TRY(choose(keys, false));
     for (const uint32_t key : chosen_keys_) {
       const int64_t id = states_.header(key).id;
-      states_.reset(key);
+      states_.reset({&key, 1});
       states_.header(key).id = id;
     }
     removed_.clear();
@@ -366,22 +379,24 @@ class GroupFlow final : public Flow {
     };
     int64_t newest = floor_;
     chosen_keys_.clear();
+    Buffer<uint32_t> forgotten(memory());
     for (uint32_t key = 0; key < table().size(); ++key) {
-      if (!is_alive(key) || (closes && is_idle(time_of(key, *bucket_)))) {
-        states_.reset(key);
-        continue;
-      }
-      TRY_ALLOC(chosen_keys_.push(key));
-      if (floor_ != INT64_MIN) newest = std::max(newest, time_of(key, *floor_key_));
+      const bool stays = (!closes || !is_idle(time_of(key, *bucket_))) && is_alive(key);
+      TRY_ALLOC((stays ? chosen_keys_ : forgotten).push(key));
+      if (stays && floor_ != INT64_MIN) newest = std::max(newest, time_of(key, *floor_key_));
     }
+    states_.reset(forgotten);
     if (floor_ != INT64_MIN)
       next_sweep_ =
           floor_ +
           ((std::clamp(TimeScale(keys_[*floor_key_].type).tick_from(round.now), floor_, newest) - floor_) /
            8);
     dead_keys_ = 0;
-    if (chosen_keys_.size() < table().size()) TRY(states_.retain(chosen_keys_));
+    if (!forgotten.empty()) TRY(states_.retain(chosen_keys_));
     keys_to_close_at_ = (2 * table().size()) + kLeastClosedKeys;
+    // As many are likely to come again.
+    if (closes && !forgotten.empty())
+      TRY_ALLOC(table().reserve(std::min(keys_to_close_at_, table().size() + forgotten.size())));
     chosen_keys_.release();
     marks_.truncate(std::min(marks_.size(), table().size()));
     return buckets_ ? buckets_->survey(table()) : Status();
@@ -410,6 +425,7 @@ class GroupFlow final : public Flow {
   Buffer<uint32_t> born_;
   Buffer<uint32_t> lost_;
 
+  Buffer<uint32_t> first_rows_;
   Buffer<uint8_t> lost_rows_;
   Buffer<uint32_t> chosen_;
   Buffer<uint32_t> chosen_keys_;

@@ -4,6 +4,8 @@ namespace freshet {
 namespace {
 
 constexpr int kPageKeyBits = 9;
+// Each aggregate takes so many rows in turn, while their records are in the processor's nearest cache.
+constexpr size_t kBlockRows = 128;
 
 // How a stored group holds the aggregates that cannot retract.
 enum class StoredForm : uint8_t { kValues, kCompact, kCompactAndFrozen };
@@ -16,9 +18,23 @@ size_t GroupStates::bytes_of(const StatefulExpression& call) {
                   function.retracting ? function.retracting->state_bytes() : 0);
 }
 
+// A view may give both a result and the state that it comes from.
+std::optional<size_t> GroupStates::earlier_twin(const GroupStep& step, size_t call) {
+  const StatefulExpression& own = step.aggregates[call];
+  if (!own.function.aggregate->can_retract() || own.function.prefers_retracting) return std::nullopt;
+  for (size_t i = 0; i < call; ++i) {
+    const StatefulExpression& other = step.aggregates[i];
+    if (other.function.aggregate->state_keeper() == own.function.aggregate->state_keeper() &&
+        !other.function.prefers_retracting && other.inputs == own.inputs)
+      return i;
+  }
+  return std::nullopt;
+}
+
 size_t GroupStates::record_bytes(const GroupStep& step) {
   size_t bytes = sizeof(Header);
-  for (const StatefulExpression& call : step.aggregates) bytes += bytes_of(call);
+  for (size_t i = 0; i < step.aggregates.size(); ++i)
+    bytes += earlier_twin(step, i) ? 0 : bytes_of(step.aggregates[i]);
   return bytes;
 }
 
@@ -29,10 +45,16 @@ GroupStates::GroupStates(Runtime& runtime, const GroupStep& step, bool compact)
       pages_(runtime.memory, kPageKeyBits) {
   size_t offset = sizeof(Header);
   for (const StatefulExpression& call : step.aggregates) {
-    calls_.push_back({call, offset, Evaluator(runtime, call.inputs), nullptr});
+    const std::optional<size_t> twin = earlier_twin(step, calls_.size());
+    calls_.push_back({call,
+                      twin ? calls_[*twin].offset : offset,
+                      Evaluator(runtime, call.inputs),
+                      nullptr,
+                      twin.has_value(),
+                      {}});
     if (call.function.prefers_retracting)
       calls_.back().bound.function.aggregate = call.function.retracting.get();
-    offset += bytes_of(call);
+    offset += twin ? 0 : bytes_of(call);
   }
   choose_aggregates(compact);
 }
@@ -44,30 +66,42 @@ void GroupStates::choose_aggregates(bool compact) {
         compact || call.is_plain() ? call.bound.function.aggregate : call.bound.function.retracting.get();
 }
 
-Status GroupStates::add_to(char* const* records, const Batch& rows, bool plain_too) {
+Status GroupStates::add_to(char* const* records, const Batch& rows, bool plain_too, bool counts_rows) {
+  const auto takes_rows = [&](const Running& call) {
+    return !call.is_twin && (plain_too || !call.is_plain());
+  };
   for (Running& call : calls_) {
-    if (!plain_too && call.is_plain()) continue;
-    TRY_ASSIGN(const Batch arguments, call.inputs.evaluate(rows));
-    TRY(call.aggregate->add({records, call.offset, rows.rows, groups_.pool()}, arguments.columns));
+    if (!takes_rows(call)) continue;
+    TRY_ASSIGN(call.arguments, call.inputs.evaluate(rows));
+  }
+  for (size_t first = 0; first < rows.rows; first += kBlockRows) {
+    const size_t count = std::min(kBlockRows, rows.rows - first);
+    for (char* record : std::span(records + first, counts_rows ? count : 0))
+      ++reinterpret_cast<Header*>(record)->rows;
+    for (const Running& call : calls_) {
+      if (takes_rows(call))
+        TRY(call.aggregate->add({records + first, call.offset, count, groups_.pool()},
+                                slice(call.arguments, first, count, block_).columns));
+    }
   }
   return {};
 }
 
 Status GroupStates::add(const Batch& rows, Selection keys) {
   TRY_ASSIGN(char** records, groups_.records(keys));
-  for (size_t row = 0; row < rows.rows; ++row) ++reinterpret_cast<Header*>(records[row])->rows;
-  return add_to(records, rows, true);
+  return add_to(records, rows, true, true);
 }
 
 Status GroupStates::add_again(const Batch& rows, Selection keys) {
   TRY_ASSIGN(char** records, groups_.records(keys));
-  return add_to(records, rows, false);
+  return add_to(records, rows, false, false);
 }
 
 Status GroupStates::retract(const Batch& rows, Selection keys, uint8_t* lost) {
   TRY_ASSIGN(char** records, groups_.records(keys));
   for (size_t row = 0; row < rows.rows; ++row) --reinterpret_cast<Header*>(records[row])->rows;
   for (Running& call : calls_) {
+    if (call.is_twin) continue;
     TRY_ASSIGN(const Batch arguments, call.inputs.evaluate(rows));
     TRY(call.aggregate->try_retract({records, call.offset, rows.rows, groups_.pool()}, arguments.columns,
                                     lost));
@@ -85,12 +119,9 @@ Status GroupStates::freeze(const Batch& rows, Selection keys) {
   if (!has_compact_states_) return {};
   TRY(extend_frozen(size_t{std::ranges::max(keys)} + 1));
   TRY_ALLOC(frozen_records_.resize(rows.rows));
-  for (size_t row = 0; row < rows.rows; ++row) {
-    frozen_records_[row] = frozen_[keys[row]];
-    ++reinterpret_cast<Header*>(frozen_records_[row])->rows;
-  }
+  for (size_t row = 0; row < rows.rows; ++row) frozen_records_[row] = frozen_[keys[row]];
   pages_.touch(keys);
-  return add_to(frozen_records_.data(), rows, false);
+  return add_to(frozen_records_.data(), rows, false, true);
 }
 
 Status GroupStates::rewind(Selection keys) {
@@ -124,13 +155,20 @@ Status GroupStates::finish(Selection keys, Chunk& output) {
   return {};
 }
 
-void GroupStates::reset(uint32_t key) {
-  for (char* record : {groups_.record(key), key < frozen_keys_ ? frozen_[key] : nullptr}) {
-    if (record == nullptr) continue;
-    for (const Running& call : calls_) call.aggregate->release({&record, call.offset, 1, groups_.pool()});
-    *reinterpret_cast<Header*>(record) = {};
+void GroupStates::reset(Selection keys) {
+  std::array<char*, 2 * kBlockRows> records;  // NOLINT(cppcoreguidelines-pro-type-member-init): written first
+  for (size_t first = 0; first < keys.size(); first += kBlockRows) {
+    size_t count = 0;
+    for (const uint32_t key : keys.subspan(first, std::min(kBlockRows, keys.size() - first))) {
+      records[count++] = groups_.record(key);
+      if (key < frozen_keys_) records[count++] = frozen_[key];
+    }
+    for (char* record : std::span(records).first(count)) *reinterpret_cast<Header*>(record) = {};
+    for (const Running& call : calls_) {
+      if (!call.is_twin) call.aggregate->release({records.data(), call.offset, count, groups_.pool()});
+    }
   }
-  pages_.touch(key);
+  pages_.touch(keys);
 }
 
 Status GroupStates::retain(Selection kept) {
@@ -168,8 +206,10 @@ Status GroupStates::load(uint32_t key, ByteReader& reader) {
     reinterpret_cast<Header*>(frozen_[key])->rows = 1;
   }
   std::string_view bytes = reader.rest();
+  char* record = groups_.record(key);
   for (const Running& call : calls_) {
-    Status status = call.aggregate->deserialize(bytes, groups_.record(key) + call.offset, groups_.pool());
+    if (call.is_twin) call.aggregate->release({&record, call.offset, 1, groups_.pool()});
+    Status status = call.aggregate->deserialize(bytes, record + call.offset, groups_.pool());
     if (status && is_frozen && !call.is_plain())
       status = call.aggregate->deserialize(bytes, frozen_[key] + call.offset, groups_.pool());
     if (!status)

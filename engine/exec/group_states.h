@@ -40,8 +40,8 @@ class GroupStates {
 
   // Adds the keys and results of the groups to the leading columns.
   Status finish(Selection keys, Chunk& output);
-  // Leaves the group as if it had never had a row.
-  void reset(uint32_t key);
+  // Leaves the groups as if they had never had a row.
+  void reset(Selection keys);
   // As KeyedStates::retain(). The others have been reset.
   Status retain(Selection kept);
 
@@ -53,14 +53,18 @@ class GroupStates {
     size_t offset;
     Evaluator inputs;
     const Aggregate* aggregate;
+    // Whether it reads the state of an earlier call, which keeps that up.
+    bool is_twin;
+    Batch arguments;
 
     bool is_plain() const { return bound.function.aggregate->can_retract(); }
   };
 
   static size_t bytes_of(const StatefulExpression& call);
+  static std::optional<size_t> earlier_twin(const GroupStep& step, size_t call);
   static size_t record_bytes(const GroupStep& step);
   void choose_aggregates(bool compact);
-  Status add_to(char* const* records, const Batch& rows, bool plain_too);
+  Status add_to(char* const* records, const Batch& rows, bool plain_too, bool counts_rows);
   Status extend_frozen(size_t keys);
   Status save(uint32_t key, Buffer<char>& bytes);
   Status load(uint32_t key, ByteReader& reader);
@@ -72,6 +76,7 @@ class GroupStates {
   Records frozen_;
   size_t frozen_keys_ = 0;
   Buffer<char*> frozen_records_;
+  std::vector<Vector> block_;
   StatePages pages_;
 };
 

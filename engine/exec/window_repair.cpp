@@ -12,8 +12,13 @@ WindowRepair::WindowRepair(Runtime& runtime, WindowProgram& program)
       slot_of_key_(runtime.memory),
       active_(runtime.memory),
       spares_(runtime.memory),
+      walked_(runtime.memory),
+      walked_slots_(runtime.memory),
+      walked_rows_(runtime.memory, program.shape().types),
       selection_(runtime.memory),
       slots_(runtime.memory),
+      prints_(runtime.memory),
+      screened_(runtime.memory),
       records_(runtime.memory),
       unwanted_(runtime.memory),
       of_keys_(runtime.memory, program.shape().types),
@@ -93,7 +98,10 @@ Status WindowRepair::keep_bases(const RowSet& history) {
 void WindowRepair::unmark_all() {
   for (const MarkedKey& marked : marked_) slot_of_key_[marked.key] = kNoSlot;
   reader_.release();
-  for (Chunk* scratch : {&of_keys_, &passed_, &replayed_, &results_}) scratch->release();
+  for (Chunk* scratch : {&walked_rows_, &of_keys_, &passed_, &replayed_, &results_}) scratch->release();
+  walked_.release();
+  walked_slots_.release();
+  prints_.release();
   marked_.release();
   spares_.release();
   active_.release();
@@ -113,12 +121,17 @@ Status WindowRepair::rewind() {
 // Walks back from each key's next span, and sets where its replay starts.
 Status WindowRepair::find_starts(const RowSet& history) {
   active_.clear();
+  walked_.clear();
+  walked_slots_.clear();
+  walked_rows_.clear();
+  int64_t first_mark = INT64_MAX;
   for (uint32_t slot = 0; slot < marked_.size(); ++slot) {
     MarkedKey& marked = marked_[slot];
     marked.active = marked.current < marked.span_count;
     if (!marked.active) continue;
     marked.replay_from = marked.spans[marked.current].first;
     marked.scan = {program_.first_time(), marked.replay_from - 1};
+    first_mark = std::min(first_mark, marked.replay_from);
     marked.last_replayed.reset();
     marked.walk = {};
     active_.push_reserved(slot);
@@ -129,6 +142,8 @@ Status WindowRepair::find_starts(const RowSet& history) {
     if (active_.empty() || segments[i]->last().time < range.first) break;
     TRY_ASSIGN(const Batch rows, active_rows(history.store(), *segments[i], range));
     if (rows.rows == 0) continue;
+    // Nearer to the marks, the replay needs rows that the walk does not.
+    if (segments[i]->last().time < first_mark) TRY_ALLOC(note_walked(*segments[i], rows));
     TRY(reach_.look_at(rows));
     const int64_t* times = program_.shape().positions(rows).times;
     for (size_t row = rows.rows; row-- > 0;) {
@@ -146,6 +161,22 @@ Status WindowRepair::find_starts(const RowSet& history) {
   return {};
 }
 
+bool WindowRepair::note_walked(const Segment& segment, const Batch& rows) {
+  if (walked_rows_.rows() + rows.rows > kMostWalkedRows) return true;
+  return walked_.push({&segment, walked_rows_.rows(), rows.rows}) && walked_rows_.append(rows) &&
+         walked_slots_.append(slots_);
+}
+
+Result<Batch> WindowRepair::rows_to_replay(ColumnStore& store, const Segment& segment, TimeRange range) {
+  while (!walked_.empty() && walked_.back().segment->last() < segment.first())
+    walked_.truncate(walked_.size() - 1);
+  if (walked_.empty() || walked_.back().segment != &segment) return active_rows(store, segment, range);
+  const WalkedSegment& walked = walked_.back();
+  slots_.clear();
+  TRY_ALLOC(slots_.append(Selection(walked_slots_).subspan(walked.first, walked.rows)));
+  return walked_rows_.batch(walked.first, walked.rows);
+}
+
 Status WindowRepair::replay(const RowSet& history, RowSet* output) {
   active_.clear();
   for (uint32_t slot = 0; slot < marked_.size(); ++slot) {
@@ -161,7 +192,7 @@ Status WindowRepair::replay(const RowSet& history, RowSet* output) {
   for (const Ref<Segment>& segment :
        history.segments().subspan(history.segments_before(start_of(range.first)))) {
     if (active_.empty() || segment->first().time > range.last) break;
-    TRY_ASSIGN(const Batch rows, active_rows(history.store(), *segment, range));
+    TRY_ASSIGN(const Batch rows, rows_to_replay(history.store(), *segment, range));
     for (size_t first = 0; first < rows.rows; first += kReplayRows) {
       TRY(replay_rows(slice(rows, first, std::min(kReplayRows, rows.rows - first), vectors_),
                       slots_.data() + first));
@@ -275,17 +306,41 @@ Result<Batch> WindowRepair::active_rows(ColumnStore& store, const Segment& segme
   if (first >= end) return Batch{};
   counts_.rows_scanned += end - first;
   TRY_ASSIGN(Batch rows, reader_.read(segment, program_.columns(), first, end - first));
-  // The keys narrow the rows the most, but one that is computed may fail on a row that the filter drops.
-  if (program_.plan().filter && plain_keys_.size() == program_.plan().partition().size()) {
-    TRY_ASSIGN(rows, keep_active(rows, of_keys_));
-  }
+  TRY_ASSIGN(rows, screen(rows));
   if (rows.rows != 0) {
     TRY_ASSIGN(rows, program_.filter(rows));
   }
-  return rows.rows == 0 ? rows : keep_active(rows, passed_);
+  return rows.rows == 0 ? rows : keep_active(rows);
 }
 
-Result<Batch> WindowRepair::keep_active(const Batch& rows, Chunk& scratch) {
+// Quickly drops most rows of other keys, if the active ones are few, by the last bits of their prints. It
+// reads only the keys that are plain columns, as one that is computed may fail on a row that the filter
+// drops.
+Result<Batch> WindowRepair::screen(const Batch& rows) {
+  constexpr size_t kPrints = 8192;
+  if (plain_keys_.empty() || active_.size() > kPrints / 4) return rows;
+  std::array<uint8_t, kPrints> is_wanted{};
+  for (const uint32_t slot : active_)
+    is_wanted[marked_[slot].print % kPrints] |= marked_[slot].active ? 1 : 0;
+  vectors_.clear();
+  for (const size_t i : plain_keys_) vectors_.push_back(rows.columns[program_.plan().partition()[i].index]);
+  TRY_ALLOC(screened_.resize(rows.rows));
+  const auto look_up = [&is_wanted, flags = screened_.data(), count = rows.rows](const auto* prints) {
+#pragma GCC unroll 8
+    for (size_t row = 0; row < count; ++row) flags[row] = is_wanted[prints[row] % kPrints];
+  };
+  if (is_lone_symbol(vectors_)) {
+    look_up(vectors_[0].values<uint32_t>());
+  } else {
+    TRY_ALLOC(prints_.resize(rows.rows));
+    fingerprint_keys(vectors_, rows.rows, prints_.data());
+    look_up(prints_.data());
+  }
+  TRY_ALLOC(select_flagged(screened_, selection_));
+  return pick_rows(rows, selection_, of_keys_);
+}
+
+Result<Batch> WindowRepair::keep_active(const Batch& rows) {
   TRY_ASSIGN(const Selection keys, program_.states().find(rows));
   selection_.clear();
   slots_.clear();
@@ -293,12 +348,11 @@ Result<Batch> WindowRepair::keep_active(const Batch& rows, Chunk& scratch) {
   const std::span<const uint32_t> slot_of_key = slot_of_key_;
   for (uint32_t row = 0; row < keys.size(); ++row) {
     const uint32_t slot = keys[row] < slot_of_key.size() ? slot_of_key[keys[row]] : kNoSlot;
-    if (slot == kNoSlot || !marked_[slot].active) [[likely]]
-      continue;
+    if (slot == kNoSlot || !marked_[slot].active) continue;
     selection_.push_reserved(row);
     slots_.push_reserved(slot);
   }
-  return pick_rows(rows, selection_, scratch);
+  return pick_rows(rows, selection_, passed_);
 }
 
 }  // namespace freshet

@@ -49,6 +49,16 @@ class WindowRepair {
   // At a time, which bounds the working memory.
   static constexpr size_t kReplayRows = 1024;
 
+  // The walk back keeps so many of the rows that it picks, for the replay.
+  static constexpr size_t kMostWalkedRows = kLargestWrite;
+
+  // The rows of `walked_rows_` that are from one segment.
+  struct WalkedSegment {
+    const Segment* segment;
+    size_t first;
+    size_t rows;
+  };
+
   struct MarkedKey {
     uint32_t key = 0;
     uint32_t span_count = 0;
@@ -76,7 +86,10 @@ class WindowRepair {
   TimeRange scan_range() const;
   Result<bool> may_hold_active(ColumnStore& store, const Segment& segment);
   Result<Batch> active_rows(ColumnStore& store, const Segment& segment, TimeRange range);
-  Result<Batch> keep_active(const Batch& rows, Chunk& scratch);
+  Result<Batch> screen(const Batch& rows);
+  Result<Batch> keep_active(const Batch& rows);
+  bool note_walked(const Segment& segment, const Batch& rows);
+  Result<Batch> rows_to_replay(ColumnStore& store, const Segment& segment, TimeRange range);
   char* spare(size_t slot) { return spares_.data() + (slot * program_.state_bytes()); }
 
   WindowProgram& program_;
@@ -90,11 +103,16 @@ class WindowRepair {
   Buffer<uint32_t> slot_of_key_;
   Buffer<uint32_t> active_;  // slots; some may have finished
   Buffer<char> spares_;
+  Buffer<WalkedSegment> walked_;  // latest first
+  Buffer<uint32_t> walked_slots_;
+  Chunk walked_rows_;
 
   SegmentReader reader_;
   std::vector<Vector> vectors_;
   Buffer<uint32_t> selection_;
   Buffer<uint32_t> slots_;  // of the rows that active_rows() gave
+  Buffer<uint64_t> prints_;
+  Buffer<uint8_t> screened_;
   Buffer<char*> records_;
   Buffer<uint8_t> unwanted_;
   Chunk of_keys_;

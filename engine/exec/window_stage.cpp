@@ -15,11 +15,29 @@ WindowStage::WindowStage(Runtime& runtime, WindowStagePlan plan, const RowShape&
       pages_(runtime.memory, 6),
       input_time_column_(*input.time_column),
       on_time_rows_(runtime.memory),
-      on_time_(runtime.memory, program_.shape().types) {}
+      on_time_(runtime.memory, program_.shape().types) {
+  find_repeated_columns();
+}
+
+void WindowStage::find_repeated_columns() {
+  const WindowStagePlan& plan = program_.plan();
+  repeated_.clear();
+  for (const Expression& output : plan.outputs) {
+    const bool repeats = output.is_column() && output.index < plan.columns.size();
+    repeated_.push_back(repeats ? std::optional(plan.columns[output.index]) : std::nullopt);
+  }
+  repeated_.emplace_back(program_.columns().back());
+}
+
+Status WindowStage::store(const Batch& rows, const RowSet& input, RowSet& output) const {
+  if (program_.plan().filter) return output.edit({}, rows);
+  return output.store_alike(rows, {input, repeated_, program_.first_time()});
+}
 
 void WindowStage::move_columns(std::vector<size_t> columns, const RowShape& input) {
   program_.move_columns(std::move(columns), input);
   repair_.find_key_columns();
+  find_repeated_columns();
   input_time_column_ = *input.time_column;
 }
 
@@ -78,13 +96,13 @@ Result<Delta> WindowStage::follow(const Delta& delta, const RowSet& input, RowSe
     count_left_out(*delta.change);
     TRY_ASSIGN(change_.added, take_added(delta.change->added));
     if (!repair_.is_needed()) {
-      TRY(output.edit({}, change_.added));
+      TRY(store(change_.added, input, output));
       return Delta{&change_, {}};
     }
   }
 
   RowSet draft = output;
-  TRY(draft.edit({}, change_.added));
+  TRY(store(change_.added, input, draft));
   for (ChangeFeed feed(delta, input); !only_adds;) {
     if (interrupt != nullptr) TRY(check_interrupt(*interrupt));
     TRY_ASSIGN(const Change* change, feed.next());
@@ -92,7 +110,7 @@ Result<Delta> WindowStage::follow(const Delta& delta, const RowSet& input, RowSe
     count_left_out(*change);
     TRY(take_removed(change->removed, draft));
     TRY_ASSIGN(const Batch added, take_added(change->added));
-    TRY(draft.edit({}, added));
+    TRY(store(added, input, draft));
   }
   if (repair_.is_needed()) TRY(repair_.run(input, draft));
   return Delta{nullptr, std::exchange(output, std::move(draft))};

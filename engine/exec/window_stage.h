@@ -54,6 +54,8 @@ class WindowStage {
   Status expire(const Delta& delta, const RowSet& input, std::optional<int64_t> horizon);
 
  private:
+  void find_repeated_columns();
+  Status store(const Batch& rows, const RowSet& input, RowSet& output) const;
   Status keep_bases(const RowSet& before, int64_t horizon);
   Status keep_history(Selection keys);
   Result<Delta> follow(const Delta& delta, const RowSet& input, RowSet& output,
@@ -69,6 +71,8 @@ class WindowStage {
   StatePages pages_;
   StageCounts counts_;
   size_t input_time_column_;
+  // For each column of the output, the input's that it passes on as it is, if any.
+  std::vector<std::optional<size_t>> repeated_;
   // The greatest time that the input has had; none while the stage is being built.
   std::optional<int64_t> newest_time_;
   Buffer<uint32_t> on_time_rows_;

@@ -1,5 +1,6 @@
 #include "exec/window_stream.h"
 
+#include "base/simd.h"
 #include "exec/keyed_states.h"
 #include "exec/operator.h"
 
@@ -14,7 +15,7 @@ size_t own_state_bytes(const Window& window) {
   return is_range(window.frame) ? (sizeof(RangeState) + 7) / 8 * 8 : sizeof(RowsState);
 }
 
-void move_rows_frames(const Frame& frame, const States& states, FrameMove* moves) {
+void move_rows_frames(const Frame& frame, const States states, FrameMove* moves) {
   const auto [nearest, farthest] = RowsReach(frame);
   for (size_t row = 0; row < states.rows; ++row) {
     const int64_t earlier = states.at<RowsState>(row)++;
@@ -27,20 +28,35 @@ int64_t time_since(int64_t then, int64_t now) {
   return static_cast<int64_t>(static_cast<uint64_t>(now) - static_cast<uint64_t>(then));
 }
 
+// How many of the first `entered` times are more than `farthest` before now. It is usually a few, which it
+// counts without a branch. The ring has storage, so any of its first places can be read.
+uint32_t count_leaving(const Ring<int64_t>& times, uint32_t entered, int64_t now, int64_t farthest) {
+  constexpr uint32_t kUsualMost = 3;
+  uint32_t leaving = 0;
+  unsigned all_leave = 1;
+  for (uint32_t i = 0; i < kUsualMost; ++i) {
+    all_leave &= flag(i < entered) & flag(time_since(times[i], now) > farthest);
+    leaving += all_leave;
+  }
+  while (all_leave != 0 && leaving < entered && time_since(times[leaving], now) > farthest) ++leaving;
+  return leaving;
+}
+
 // The frame of a row whose order is NULL ends with its peers.
-bool move_range_frames(const Frame& frame, const States& states, const Vector& order, FrameMove* moves) {
+bool move_range_frames(const Frame& frame, const States states, const Vector order, FrameMove* moves) {
   const auto* times = order.values<int64_t>();
   const int64_t nearest = -frame.end.offset;
   const int64_t farthest = frame.start.unbounded ? INT64_MAX : -frame.start.offset;
   for (size_t row = 0; row < states.rows; ++row) {
+    if (constexpr size_t kAhead = 24; row + kAhead < states.rows)
+      states.at<RangeState>(row + kAhead).times.prefetch();
     auto& state = states.at<RangeState>(row);
     const int64_t now = times[row];
     if (!state.times.push(now, states.pool)) return false;
     uint32_t entered = nearest == 0 || order.is_null(row) ? state.times.size() : state.entered;
     while (entered < state.times.size() && time_since(state.times[entered], now) >= nearest) ++entered;
-    uint32_t leaving = 0;
-    for (; leaving < entered && time_since(state.times.front(), now) > farthest; ++leaving)
-      state.times.pop_front();
+    const uint32_t leaving = count_leaving(state.times, entered, now, farthest);
+    state.times.pop_front(leaving);
     moves[row] = {entered - state.entered, leaving};
     state.entered = entered - leaving;
   }

@@ -1,7 +1,9 @@
 #include "format/arrow_column.h"
 
 #include <cstring>
+#include <numeric>
 
+#include "base/simd.h"
 #include "column/decimal.h"
 #include "column/dictionary.h"
 #include "column/nested.h"
@@ -14,6 +16,7 @@ using Storage = ArrowEncoding::Storage;
 
 constexpr uint32_t kUnusedEntry = 0;
 constexpr uint32_t kNullEntry = UINT32_MAX;
+constexpr uint32_t kPendingEntry = UINT32_MAX - 1;
 
 template <class T>
 void widen(const void* values, size_t first, std::span<int64_t> wide) {
@@ -23,6 +26,7 @@ void widen(const void* values, size_t first, std::span<int64_t> wide) {
 
 // The first row that is not NULL and not within the bounds, or `rows`.
 size_t find_outside(const int64_t* values, const uint8_t* nulls, size_t rows, int64_t least, int64_t most) {
+  if (all_within({values, rows}, least, most)) return rows;
   const uint64_t span = static_cast<uint64_t>(most) - static_cast<uint64_t>(least);
   for (size_t row = 0; row < rows; ++row) {
     if (static_cast<uint64_t>(values[row]) - static_cast<uint64_t>(least) > span) [[unlikely]] {
@@ -52,6 +56,7 @@ ArrowColumn::ArrowColumn(Memory& memory, const ArrowSchema& schema, const Type& 
       codes_(memory),
       entry_codes_(memory),
       used_entries_(memory),
+      entry_nulls_(memory),
       entry_texts_(memory) {}
 
 Result<ArrowColumn> ArrowColumn::bind(Memory& memory, const ArrowSchema& schema, const Type& target) {
@@ -301,50 +306,78 @@ Result<const void*> ArrowColumn::read_structs(size_t rows) {
   return decoded_.vector().data;
 }
 
-// Gives a dictionary entry its code, when a row first uses it.
-Result<uint32_t> ArrowColumn::resolve_entry(int64_t index) {
-  const ArrowArray& entries = *array_->dictionary;
-  if (index < 0 || index >= entries.length) {
-    return fail(ErrorCode::kData, "index ", index, " is outside the dictionary of ", entries.length,
-                " entries");
+// Adds to `used_entries_` those that these rows are the first to use.
+Status ArrowColumn::note_entries(std::span<const int64_t> indexes, const uint8_t* nulls) {
+  const auto entries = static_cast<int64_t>(entry_codes_.size());
+  size_t bad = entries == 0 ? 0 : find_outside(indexes.data(), nulls, indexes.size(), 0, entries - 1);
+  while (entries == 0 && nulls != nullptr && bad < indexes.size() && nulls[bad] != 0) ++bad;
+  if (bad < indexes.size()) {
+    return at_row(
+        fail(ErrorCode::kData, "index ", indexes[bad], " is outside the dictionary of ", entries, " entries"),
+        first_row_ + bad);
   }
-  const auto at = static_cast<size_t>(entries.offset + index);
-  uint32_t code = kNullEntry;
-  if (const void* validity = validity_of(entries); validity == nullptr || load_bit(validity, at) != 0) {
-    std::string_view text;
+  size_t count = used_entries_.size();
+  TRY_ALLOC(used_entries_.resize(count + std::min(indexes.size(), entry_codes_.size() + 1)));
+  size_t* used = used_entries_.data();
+  uint32_t* known = entry_codes_.data();
+  for (size_t row = 0; row < indexes.size(); ++row) {
+    if (nulls != nullptr && nulls[row] != 0) continue;
+    const auto index = static_cast<size_t>(indexes[row]);
+    const unsigned is_new = flag(known[index] == kUnusedEntry);
+    known[index] |= kPendingEntry * is_new;
+    used[count] = index;
+    count += is_new;
+  }
+  used_entries_.truncate(count);
+  return {};
+}
+
+// Gives codes to the used entries from `first` on, all together, so that their cache misses overlap.
+Status ArrowColumn::resolve_entries(size_t first, std::span<const int64_t> indexes) {
+  const ArrowArray& entries = *array_->dictionary;
+  const void* validity = validity_of(entries);
+  const std::span<const size_t> pending = std::span(used_entries_).subspan(first);
+  const size_t known_texts = entry_texts_.size();
+  TRY_ALLOC(known_texts + pending.size() < kPendingEntry &&
+            entry_texts_.resize(known_texts + pending.size()) && entry_nulls_.resize(pending.size()) &&
+            codes_.resize(pending.size()));
+  const std::span texts = std::span(entry_texts_).subspan(known_texts);
+  for (size_t i = 0; i < pending.size(); ++i) {
+    prefetch_texts(entries, *entry_encoding_, pending.subspan(i));
+    const size_t at = static_cast<size_t>(entries.offset) + pending[i];
+    entry_nulls_[i] = validity != nullptr && load_bit(validity, at) == 0 ? 1 : 0;
+    texts[i] = {};
     size_t ignored = 0;
-    TRY(load_texts(entries, *entry_encoding_, at, nullptr, {&text, 1}, ignored));
-    if (decoded_.type().id() == TypeId::kSymbol) {
-      code = decoded_.type().dictionary().intern(text);
-      TRY_ALLOC(code != Dictionary::kNullCode);
-    } else {
-      TRY_ALLOC(entry_texts_.size() + 1 < kNullEntry);
-      TRY_ALLOC(entry_texts_.push(text));
-      code = static_cast<uint32_t>(entry_texts_.size());
+    if (entry_nulls_[i] != 0) continue;
+    if (Status read = load_texts(entries, *entry_encoding_, at, nullptr, texts.subspan(i, 1), ignored);
+        !read) {
+      const auto row = std::ranges::find(indexes, static_cast<int64_t>(pending[i])) - indexes.begin();
+      return at_row(std::move(read.error()), first_row_ + static_cast<size_t>(row));
     }
   }
-  TRY_ALLOC(used_entries_.push(static_cast<size_t>(index)));
-  entry_codes_[static_cast<size_t>(index)] = code;
-  return code;
+  if (decoded_.type().id() == TypeId::kSymbol) {
+    TRY_ALLOC(decoded_.type().dictionary().intern_all(texts, entry_nulls_.data(), codes_.data()));
+    entry_texts_.clear();
+  } else {
+    std::iota(codes_.begin(), codes_.end(), static_cast<uint32_t>(known_texts + 1));
+  }
+  for (size_t i = 0; i < pending.size(); ++i)
+    entry_codes_[pending[i]] = entry_nulls_[i] != 0 ? kNullEntry : codes_[i];
+  return {};
 }
 
 Result<const void*> ArrowColumn::read_dictionary(size_t rows, const uint8_t*& nulls) {
   TRY_ASSIGN(const int64_t* indexes, read_integers(rows, nulls));
+  const size_t resolved = used_entries_.size();
+  TRY(note_entries({indexes, rows}, nulls));
+  TRY(resolve_entries(resolved, {indexes, rows}));
   TRY_ALLOC(codes_.resize(rows));
   uint32_t* codes = codes_.data();
   const uint32_t* known = entry_codes_.data();
-  const uint64_t entries = entry_codes_.size();
   const uint8_t* null_indexes = nulls;
   bool any_null = false;
   for (size_t row = 0; row < rows; ++row) {
-    const auto index = static_cast<uint64_t>(indexes[row]);
-    uint32_t code = index < entries ? known[index] : kUnusedEntry;
-    if (null_indexes != nullptr && null_indexes[row] != 0) code = kNullEntry;
-    if (code == kUnusedEntry) [[unlikely]] {
-      auto resolved = resolve_entry(indexes[row]);
-      if (!resolved) return at_row(std::move(resolved.error()), first_row_ + row);
-      code = *resolved;
-    }
+    uint32_t code = null_indexes != nullptr && null_indexes[row] != 0 ? kNullEntry : known[indexes[row]];
     if (code == kNullEntry) [[unlikely]] {
       any_null = true;
       code = Dictionary::kNullCode;

@@ -37,7 +37,8 @@ class ArrowColumn {
   Result<const void*> read_lists(size_t rows, const uint8_t* nulls);
   Result<const void*> read_structs(size_t rows);
   Result<const void*> read_dictionary(size_t rows, const uint8_t*& nulls);
-  Result<uint32_t> resolve_entry(int64_t index);
+  Status note_entries(std::span<const int64_t> indexes, const uint8_t* nulls);
+  Status resolve_entries(size_t first, std::span<const int64_t> indexes);
   Result<const void*> read_values(size_t rows, const uint8_t*& nulls);
 
   std::string name_;
@@ -61,6 +62,7 @@ class ArrowColumn {
   // that a short batch does not pay for a long dictionary.
   Buffer<uint32_t> entry_codes_;
   Buffer<size_t> used_entries_;
+  Buffer<uint8_t> entry_nulls_;
   Buffer<std::string_view> entry_texts_;  // by code - 1, unless the codes are a SYMBOL's
 };
 

@@ -117,6 +117,8 @@ class Aggregate : public WindowFunction {
   // Appends a result for each state, and leaves the states as they are.
   virtual Status finish(const States& states, Column& results) const = 0;
   virtual void release(const States& states) const = 0;
+  // Aggregates that give the same one here keep the same states, and differ only in finish().
+  virtual const Aggregate* state_keeper() const { return this; }
 
   // Portable bytes that start with the version of this aggregate's state.
   virtual Status serialize(const char* state, Buffer<char>& bytes) const = 0;

@@ -63,6 +63,7 @@ class StateAdapter final : public Aggregate {
   }
 
   void release(const States& states) const override { inner_->release(states); }
+  const Aggregate* state_keeper() const override { return use_.merged ? this : inner_->state_keeper(); }
   Status serialize(const char* state, Buffer<char>& bytes) const override {
     return inner_->serialize(state, bytes);
   }

@@ -96,10 +96,17 @@ struct LeastWord {
   static constexpr Removal kRemoval = Removal::kNever;
   static constexpr uint64_t kVersion = 1;
 
-  bool add(State& state, Cell<WordRow> cell, Pool& /*pool*/) const {
+  [[gnu::always_inline]] bool add(State& state, Cell<WordRow> cell, Pool& pool) const {
     if (!counts(cell)) return true;
     const State row = state_of(cell.value());
-    if (state.content == kNoRow || precedes(row, state)) state = row;
+    if (((row.ordering ^ state.ordering) | (row.arrival ^ state.arrival)) == 0) [[unlikely]]
+      return merge(state, row, pool);
+    // In small groups a first row is too common to be predicted, so it is taken without a branch.
+    const bool takes = (flag(state.content == kNoRow) | flag(row.ordering < state.ordering) |
+                        (flag(row.ordering == state.ordering) & flag(row.arrival < state.arrival))) != 0;
+    state = {choose_bits(takes, row.ordering, state.ordering), choose_bits(takes, row.arrival, state.arrival),
+             choose_bits(takes, row.value, state.value),
+             static_cast<Content>(choose_bits(takes, row.content, state.content))};
     return true;
   }
   bool forget(const State& state, Cell<WordRow> cell, Pool& /*pool*/) const {

@@ -24,7 +24,7 @@ bool precedes(const Interval& a, const Interval& b) {
   return order != 0 ? order < 0 : std::tie(a.months, a.days) < std::tie(b.months, b.days);
 }
 
-// Whether < orders it as precedes() does: it is no NaN, and no zero with a sign to tell apart.
+// Whether it is no NaN, and no zero with a sign to tell apart.
 bool is_plain_number(double value) { return std::abs(value) > 0; }
 bool is_plain_number(int64_t /*value*/) { return true; }
 
@@ -52,11 +52,13 @@ struct SinglePick {
     if (pick.skips_nulls && cell.is_null()) return true;
     if constexpr (std::is_same_v<T, double> || std::is_same_v<T, int64_t>) {
       // In small groups a new extreme is too common to be predicted, so it is chosen without a branch.
-      const T held = std::array{state.picked.value(), cell.value()}[state.rows == 0 ? 1 : 0];
-      if (pick.rule <= Pick::kGreatest && is_plain_number(cell.value()) && is_plain_number(held)) {
-        ++state.rows;
-        state.picked =
-            Cell<T>(pick.rule == Pick::kLeast ? std::min(held, cell.value()) : std::max(held, cell.value()));
+      const T value = cell.value();
+      if (pick.rule <= Pick::kGreatest && is_plain_number(value)) [[likely]] {
+        const T held = state.picked.value();
+        const bool is_better = pick.rule == Pick::kLeast ? flag(held <= value) == 0 : value > held;
+        const bool takes = (flag(state.rows++ == 0) | flag(is_better)) != 0;
+        state.picked = Cell<T>(std::bit_cast<T>(
+            choose_bits(takes, std::bit_cast<uint64_t>(value), std::bit_cast<uint64_t>(held))));
         return true;
       }
     }

@@ -14,8 +14,9 @@
 //   bool renumber(State&, int64_t&, Pool&)    only if a state can hold arrivals
 //   bool forget(State&, Cell<Input>, Pool&)
 //                      optional: takes back a row, or gives false if it shaped the state
-//   bool replace(State&, Input oldest, Input, Output&)
-//                      optional: retract, add and finish in one quick step; false if it changed nothing
+//   bool shift(State&, RealPair change, int64_t more_rows, Output&)
+//                      optional, for sums of doubles: takes a step of FrameSteps and finishes, quickly; false
+//                      if it changed nothing
 //
 // and what its Removal asks for. False means no memory, after which the state must still be safe to release.
 #pragma once
@@ -23,6 +24,7 @@
 #include "base/ring.h"
 #include "function/aggregate.h"
 #include "function/aggregate_bytes.h"
+#include "function/frame_steps.h"
 
 namespace freshet {
 
@@ -44,7 +46,7 @@ class PolicyAggregate final : public Aggregate {
   using State = typename Policy::State;
   static constexpr bool kRetracts = Policy::kRemoval == Removal::kAnyRow;
   static constexpr bool kMoves = Policy::kRemoval != Removal::kNever;
-  static constexpr bool kReplaces = requires { &Policy::replace; };
+  static constexpr bool kShifts = requires { &Policy::shift; };
   static constexpr bool kQueues = kMoves && !std::is_same_v<Input, NoArgument>;
 
   // The arguments of the rows that wait to enter the frame. Those of the `entered` rows in it come
@@ -69,8 +71,10 @@ class PolicyAggregate final : public Aggregate {
   Status add(const States& states, std::span<const Vector> arguments) const override {
     const CellReader<Input> cells(arguments);
     const States batch = states;
+    // A copy, if that is cheap, which stores to states cannot alias.
+    std::conditional_t<std::is_trivially_copyable_v<Policy>, const Policy, const Policy&> policy = policy_;
     for (size_t row = 0; row < batch.rows; ++row)
-      TRY_ALLOC(enter(batch.at<State>(row), cells[row], batch.pool));
+      TRY_ALLOC(enter(policy, batch.at<State>(row), cells[row], batch.pool));
     return {};
   }
 
@@ -258,13 +262,14 @@ class PolicyAggregate final : public Aggregate {
     return policy_.load(*static_cast<State*>(state), reader, pool);
   }
 
-  bool enter(State& state, Cell<Input> cell, Pool& pool) const {
+  static bool enter(const Policy& policy, State& state, Cell<Input> cell, Pool& pool) {
     if constexpr (kRetracts) {
-      return cell.is_null() || policy_.add(state, cell.value(), pool);
+      return cell.is_null() || policy.add(state, cell.value(), pool);
     } else {
-      return policy_.add(state, cell, pool);
+      return policy.add(state, cell, pool);
     }
   }
+  bool enter(State& state, Cell<Input> cell, Pool& pool) const { return enter(policy_, state, cell, pool); }
 
   // The cell is the oldest row's, unless the policy retracts.
   bool leave(State& state, Cell<Input> cell, Pool& pool) const {
@@ -291,8 +296,10 @@ class PolicyAggregate final : public Aggregate {
     auto* values = results.extend<Output>(count);
     TRY_ALLOC(values);
     for (size_t row = 0; row < count; ++row) {
-      if constexpr (kMoving && kReplaces) {
-        if (is_steady(rows.moves[row])) row = advance_steadily(window, row, values);
+      if constexpr (kMoving && kShifts) {
+        const std::optional<size_t> next = advance_steadily(window, row, results, values);
+        if (!next) return abandon_results(Outcome::kNoMemory, results, count);
+        row = *next;
         if (row == count) break;
       }
       char* record = rows.states.records[row] + rows.states.offset;
@@ -303,7 +310,7 @@ class PolicyAggregate final : public Aggregate {
       if constexpr (!kMoving) {
         done = enter(state, cells[row], pool);
       } else if constexpr (kQueues) {
-        prefetch(rows.states, row);
+        load_ahead(rows.states, row);
         done = move_frame(*reinterpret_cast<QueuedState*>(record), cells[row], rows.moves[row], pool);
       } else {
         done = move_frame(state, cells[row], rows.moves[row], pool);
@@ -320,43 +327,74 @@ class PolicyAggregate final : public Aggregate {
     return {};
   }
 
-  static bool is_steady(FrameMove move) {
-    return std::bit_cast<uint64_t>(move) == std::bit_cast<uint64_t>(FrameMove{1, 1});
+  // Takes rows from `row` on while each is no NULL and enters its frame at once. Gives the first that is
+  // otherwise, or nothing if there is no memory.
+  [[gnu::noinline]] std::optional<size_t> advance_steadily(const WindowRows& rows, size_t row,
+                                                           Column& results, Output* values) const {
+    const Policy policy = policy_;
+    FrameSteps<State> steps;
+    do {
+      steps.count = 0;
+      row = move_queues(rows, row, steps);
+      if (steps.count == 0) break;
+      steps.add_up();
+      for (size_t i = 0, count = steps.count; i < count; ++i) {
+        const auto target = steps.targets[i];
+        if (!policy.shift(*target.state, {steps.high[i], steps.low[i]}, target.entering - target.leaving,
+                          values[target.row]) &&
+            !step_slowly(steps, i, rows.states.pool, {results, values, target.row})) [[unlikely]]
+          return std::nullopt;
+      }
+    } while (row < rows.states.rows);
+    return row;
   }
 
-  // Takes rows from `row` on while each just replaces the oldest in its frame, as in a full ROWS frame.
-  // Returns the first that does not. Apart from the general loop, this one fits in the registers.
-  [[gnu::noinline]] size_t advance_steadily(const WindowRows& rows, size_t row, Output* results) const {
-    const Policy policy = policy_;
+  // Moves only the queues, and leaves steps for their states. A row from whose frame many leave takes
+  // several.
+  static size_t move_queues(const WindowRows& rows, size_t row, FrameSteps<State>& steps) {
+    constexpr uint32_t kMostLeaving = FrameSteps<State>::kMostLeaving;
     const States states = rows.states;
     const FrameMove* moves = rows.moves;
-    const uint8_t* resets = rows.resets;
     const Vector argument = rows.arguments[0];
-    for (; row < states.rows; ++row) {
-      prefetch(states, row);
-      if (!is_steady(moves[row]) || argument.is_null(row) || (resets != nullptr && resets[row] != 0)) break;
+    for (; rows.resets == nullptr && row < states.rows; ++row) {
+      load_ahead(states, row);
+      auto [entering, leaving] = moves[row];
       auto& [state, queue] = states.at<QueuedState>(row);
-      if (queue.entered != queue.size() || queue.empty() || queue.front().is_null()) break;
-      const Input value = argument.values<Input>()[row];
-      if (!policy.replace(state, queue.front().value(), value, results[row])) break;
-      queue.pop_front();
-      static_cast<void>(queue.push(Cell<Input>(value), states.pool));  // it has room
+      if (entering != 1 || argument.is_null(row) || queue.entered != queue.size() || queue.size() < leaving ||
+          queue.size() - leaving == queue.capacity() ||
+          steps.count + (leaving / kMostLeaving) >= FrameSteps<State>::kMost)
+        break;
+      const Cell<Input> cell(argument.values<Input>()[row]);
+      std::optional<Input> value = cell.value();
+      do {
+        const uint32_t some = std::min(leaving, kMostLeaving);
+        steps.push(state, row, std::exchange(value, std::nullopt), some, queue.front(), queue[1]);
+        queue.pop_front(some);
+        leaving -= some;
+      } while (leaving != 0);
+      queue.push_reserved(cell);
+      queue.entered = queue.size();
     }
     return row;
   }
 
+  [[gnu::noinline]] bool step_slowly(const FrameSteps<State>& steps, size_t step, Pool& pool,
+                                     ResultSlot<Output> slot) const {
+    const auto& target = steps.targets[step];
+    bool done = target.entering == 0 || enter(*target.state, Cell<Input>(steps.entering[step]), pool);
+    for (size_t i = 0; done && i < target.leaving; ++i)
+      done = leave(*target.state, steps.leaving_cell(step, i), pool);
+    return done && policy_.finish(*target.state, slot) == Outcome::kDone;
+  }
+
   // The frames of many keys outgrow the cache. Asks for a later row's state, and a nearer row's queue.
-  [[gnu::always_inline]] static void prefetch(const States& states, size_t row) {
-    constexpr size_t kRowsAhead = 8;
+  [[gnu::always_inline]] static void load_ahead(const States& states, size_t row) {
+    constexpr size_t kRowsAhead = 16;
     if (row + (2 * kRowsAhead) >= states.rows) return;
-    __builtin_prefetch(&states.at<QueuedState>(row + (2 * kRowsAhead)).queue);
+    prefetch(&states.at<QueuedState>(row + (2 * kRowsAhead)).queue);
     const QueuedState& window = states.at<QueuedState>(row + kRowsAhead);
-    __builtin_prefetch(&window);
-    if constexpr (kRetracts) {
-      if (window.queue.empty()) return;
-      __builtin_prefetch(&window.queue.front());
-      __builtin_prefetch(&window.queue[window.queue.size()]);
-    }
+    prefetch(&window);
+    if constexpr (kRetracts) window.queue.prefetch();
   }
 
   // For rows without arguments, which are all alike.

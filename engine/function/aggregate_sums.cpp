@@ -58,9 +58,10 @@ struct RealTotal {
     --state.count;
     return state.sum.subtract(value, pool);
   }
-  bool replace(State& state, Input oldest, Input value, Output& result) const {
-    const std::optional<double> sum = state.sum.replace_quickly(oldest, value);
+  bool shift(State& state, RealPair change, int64_t more_rows, Output& result) const {
+    const std::optional<double> sum = state.sum.shift_quickly(change);
     if (!sum) return false;
+    state.count += static_cast<uint64_t>(more_rows);
     result = total == Total::kSum ? *sum : *sum / to_real(state.count);
     return true;
   }

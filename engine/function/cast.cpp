@@ -141,9 +141,11 @@ Status fill_codes(const Call& call, CodeAt code_at) {
 }
 
 Status text_to_symbol(const Call& call) {
-  Dictionary& dictionary = call.result.type().dictionary();
-  const auto* texts = call.arguments[0].values<std::string_view>();
-  return fill_codes(call, [&dictionary, texts](size_t row) { return dictionary.intern(texts[row]); });
+  auto* codes = add_rows<uint32_t>(call);
+  const Vector& texts = call.arguments[0];
+  TRY_ALLOC(codes != nullptr && call.result.type().dictionary().intern_all(
+                                    {texts.values<std::string_view>(), call.rows}, texts.nulls, codes));
+  return {};
 }
 
 Status print_symbols(const Call& call) {

@@ -23,26 +23,6 @@ std::optional<size_t> compared_symbol(const Expression& call) {
   return std::nullopt;
 }
 
-// It passes over blocks of rows that have no flag, as most have under a narrow filter.
-bool select_flagged(const uint8_t* flags, size_t rows, Buffer<uint32_t>& selection) {
-  constexpr size_t kBlockRows = 32;
-  if (!selection.resize(rows)) return false;
-  uint32_t* chosen = selection.data();
-  for (size_t first = 0; first < rows; first += kBlockRows) {
-    const size_t end = std::min(rows, first + kBlockRows);
-    if (std::array<uint64_t, kBlockRows / 8> words{}; end - first == kBlockRows) {
-      std::memcpy(words.data(), flags + first, kBlockRows);
-      if ((words[0] | words[1] | words[2] | words[3]) == 0) continue;
-    }
-    for (size_t row = first; row < end; ++row) {
-      *chosen = static_cast<uint32_t>(row);
-      chosen += flags[row] != 0 ? 1 : 0;
-    }
-  }
-  selection.truncate(static_cast<size_t>(chosen - selection.data()));
-  return true;
-}
-
 }  // namespace
 
 class Evaluator::Node {
@@ -301,7 +281,7 @@ Result<Selection> Evaluator::select(const Batch& input) {
   TRY_ASSIGN(const Vector condition, roots_[0].evaluate(input));
   const auto* values = condition.values<uint8_t>();
   const uint8_t* nulls = condition.nulls;
-  TRY_ALLOC(nulls == nullptr ? select_flagged(values, input.rows, selection_)
+  TRY_ALLOC(nulls == nullptr ? select_flagged({values, input.rows}, selection_)
                              : select_where(input.rows, selection_, [=](size_t row) {
                                  return (values[row] & (nulls[row] ^ 1)) != 0;
                                }));

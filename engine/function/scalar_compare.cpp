@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 
+#include "base/simd.h"
 #include "column/compare.h"
 #include "column/dictionary.h"
 #include "function/cast_decimal.h"
@@ -36,7 +37,7 @@ template <class T>
 bool equal(const T& a, const T& b) {
   return a == b;
 }
-bool equal(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
+bool equal(double a, double b) { return (flag(a == b) | (flag(std::isnan(a)) & flag(std::isnan(b)))) != 0; }
 bool equal(int64_t a, double b) { return compare_mixed(a, b) == 0; }
 bool equal(double a, int64_t b) { return compare_mixed(b, a) == 0; }
 bool equal(const Interval& a, const Interval& b) { return compare(a, b) == 0; }
@@ -46,7 +47,7 @@ bool less(const T& a, const T& b) {
   return a < b;
 }
 // Without a branch, which a filter would often mispredict.
-bool less(double a, double b) { return static_cast<int>(a >= b) + static_cast<int>(std::isnan(a)) == 0; }
+bool less(double a, double b) { return (flag(a >= b) | flag(std::isnan(a))) == 0; }
 bool less(int64_t a, double b) { return compare_mixed(a, b) < 0; }
 bool less(double a, int64_t b) { return compare_mixed(b, a) > 0; }
 bool less(const Interval& a, const Interval& b) { return compare(a, b) < 0; }
@@ -57,12 +58,19 @@ void compare_rows(Comparison how, const Vector& left, const Vector& right, std::
                   Adjust adjust = {}) {
   const A* a = left.values<A>();
   const B* b = right.values<B>();
-  if (how.ordering) {
-    for (size_t row = 0; row < out.size(); ++row)
-      out[row] = less(adjust(a[row]), adjust(b[row])) != how.negated;
+  const auto loop = [=, negated = flag(how.negated)] {
+    if (how.ordering) {
+      for (size_t row = 0; row < out.size(); ++row)
+        out[row] = static_cast<uint8_t>(flag(less(adjust(a[row]), adjust(b[row]))) ^ negated);
+    } else {
+      for (size_t row = 0; row < out.size(); ++row)
+        out[row] = static_cast<uint8_t>(flag(equal(adjust(a[row]), adjust(b[row]))) ^ negated);
+    }
+  };
+  if constexpr (std::is_same_v<A, B> && std::is_arithmetic_v<A>) {
+    vectorised(loop);
   } else {
-    for (size_t row = 0; row < out.size(); ++row)
-      out[row] = equal(adjust(a[row]), adjust(b[row])) != how.negated;
+    loop();
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/simd.h"
 #include "column/sort.h"
 
 namespace freshet {
@@ -15,9 +16,11 @@ bool is_in_order(const Positions& positions) {
 }
 
 bool never_falls(const int64_t* times, size_t rows) {
-  int64_t signs = 0;  // timestamps are far too small for a difference to overflow
-  for (size_t row = 1; row < rows; ++row) signs |= times[row] - times[row - 1];
-  return signs >= 0;
+  return vectorised([=] {
+    int64_t signs = 0;  // timestamps are far too small for a difference to overflow
+    for (size_t row = 1; row < rows; ++row) signs |= times[row] - times[row - 1];
+    return signs >= 0;
+  });
 }
 
 }  // namespace

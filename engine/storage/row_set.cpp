@@ -1,5 +1,7 @@
 #include "storage/row_set.h"
 
+#include <tuple>
+
 #include "storage/segment_editor.h"
 
 namespace freshet {
@@ -146,6 +148,41 @@ Result<RowSet> RowSet::reshaped(RowShape shape, std::span<const size_t> sources,
 }
 
 Status RowSet::edit(const Positions& removed, const Batch& stored) {
+  return write(removed, {stored, nullptr});
+}
+
+Status RowSet::store_alike(const Batch& stored, const Likeness& likeness) {
+  if (stored.rows == 0) return {};
+  const size_t old_segments = segments().size();
+  TRY(write({}, {stored, &likeness.original}));
+  // Only at the end, so that it costs no more than the edit. The old tail, and the one before, may be
+  // complete now.
+  for (size_t i = old_segments - std::min<size_t>(old_segments, 2); i + 1 < segments_->size(); ++i) {
+    if (const Ref<Segment>& segment = (*segments_)[i]; segment.unique()) share_columns(*segment, likeness);
+  }
+  return {};
+}
+
+void RowSet::share_columns(Segment& segment, const Likeness& likeness) const {
+  const std::span<const Ref<Segment>> originals = likeness.original.segments();
+  const size_t place = originals.size() >= 2 && originals[originals.size() - 2]->first() == segment.first()
+                           ? originals.size() - 2
+                           : likeness.original.segments_before(segment.first());
+  // The original's tail is still to grow.
+  if (place + 1 >= originals.size() || segment.first().time < likeness.first_time) return;
+  const Segment& original = *originals[place];
+  if (original.first() != segment.first() || original.last() != segment.last() ||
+      original.rows() != segment.rows())
+    return;
+  for (size_t i = 0; i < shape_->types.size(); ++i) {
+    const std::optional<size_t> source = likeness.columns[i];
+    if (source && segment.column(i) != original.column(*source) &&
+        shape_->types[i] == likeness.original.shape().types[*source])
+      std::ignore = segment.set_column(i, original.column(*source));
+  }
+}
+
+Status RowSet::write(const Positions& removed, const Incoming& stored) {
   if (removed.rows == 0 && stored.rows == 0) return {};
   store_->spill();
   TRY_ALLOC(own_list());
@@ -170,7 +207,7 @@ Status RowSet::flush(int64_t keep_from) const {
   for (size_t i = 0; i + 1 < all.size(); ++i) {
     for (const Ref<StoredColumn>& column : all[i]->columns()) {
       if (!column->block().file) TRY(column->persist());
-      if (all[i]->last().time < keep_from) column->evict();
+      if (all[i]->last().time < keep_from && column.unique()) column->evict();
     }
   }
   return {};
@@ -179,8 +216,13 @@ Status RowSet::flush(int64_t keep_from) const {
 RowSet::Resident RowSet::resident() const {
   Resident total;
   for (const Ref<Segment>& segment : segments()) {
-    for (const Ref<StoredColumn>& column : segment->columns()) total.bytes += column->resident_bytes();
-    if (segment->columns().back()->resident_bytes() != 0) total.rows += segment->rows();
+    bool is_whole = true;
+    for (const Ref<StoredColumn>& column : segment->columns()) {
+      const size_t bytes = column->resident_bytes();
+      is_whole = is_whole && bytes != 0;
+      total.bytes += column.unique() ? bytes : 0;
+    }
+    total.rows += is_whole ? segment->rows() : 0;
   }
   return total;
 }
@@ -204,37 +246,45 @@ Ref<Segment> RowSet::new_segment(size_t capacity) const {
   return segment;
 }
 
-// How many of the rows from `first` on go into a segment that holds `held` rows, up to `last_time`.
-size_t RowSet::rows_that_fit(size_t held, int64_t last_time, const Positions& rows, size_t first) const {
-  const size_t room = std::min(kBatchRows - held, rows.rows - first);
+// How many of the rows from `first` on go into a segment that holds `held` rows, up to `last`.
+size_t RowSet::rows_that_fit(size_t held, Position last, const Incoming& incoming, size_t first) const {
+  const Positions rows = shape_->positions(incoming);
+  const size_t room = std::min(kBatchRows - std::min(held, kBatchRows), rows.rows - first);
+  if (incoming.model != nullptr) {
+    const size_t place = incoming.model->segments_before(held != 0 ? last : rows[first]);
+    if (place + 1 < incoming.model->segments().size())
+      return std::min(room, rows.seek(incoming.model->segments()[place + 1]->first(), first) - first);
+  }
   const size_t regardless = kLeastPartitionRows - std::min(held, kLeastPartitionRows);
   if (!shape_->partitions || room <= regardless) return room;
   const int64_t end = shape_
                           ->partition_at(shape_->scale().micros_at(
-                              regardless == 0 ? last_time : rows.times[first + regardless - 1]))
+                              regardless == 0 ? last.time : rows.times[first + regardless - 1]))
                           .end;
   if (rows.times[first + room - 1] < end) return room;
   return rows.count_before(start_of(end)) - first;
 }
 
-Result<size_t> RowSet::rows_into_tail(const Segment& tail, const Batch& rows, size_t first) const {
+// The tail will have `held` rows before them.
+Result<size_t> RowSet::rows_into_tail(const Segment& tail, size_t held, const Incoming& rows,
+                                      size_t first) const {
   // Reading it back for each few rows would write it again and again.
   if (tail.rows() >= kLeastPartitionRows &&
       std::ranges::any_of(tail.columns(), [](const auto& column) { return column->was_pushed_out(); }))
     return 0;
-  const size_t count = rows_that_fit(tail.rows(), tail.last().time, shape_->positions(rows), first);
+  const size_t count = rows_that_fit(held, tail.last(), rows, first);
   if (count == 0) return 0;
-  TRY_ASSIGN(const size_t held, tail.text_bytes(*shape_));
-  return rows_within(kSegmentTextBytes - std::min(held, kSegmentTextBytes), rows, first, count);
+  TRY_ASSIGN(const size_t text, tail.text_bytes(*shape_));
+  return rows_within(kSegmentTextBytes - std::min(text, kSegmentTextBytes), rows, first, count);
 }
 
 // Makes segments of the rows from `first` on. The one before them has `previous_rows`.
-Status RowSet::fill_segments(const Batch& rows, size_t first, size_t previous_rows,
+Status RowSet::fill_segments(const Incoming& rows, size_t first, size_t previous_rows,
                              SegmentList& added) const {
   const Positions positions = shape_->positions(rows);
   for (size_t next = first; next < rows.rows;) {
     const size_t count =
-        std::max<size_t>(rows_within(kSegmentTextBytes, rows, next, rows_that_fit(0, 0, positions, next)), 1);
+        std::max<size_t>(rows_within(kSegmentTextBytes, rows, next, rows_that_fit(0, {}, rows, next)), 1);
     // Fed in large batches, a segment will soon be as large as the one before it.
     Ref<Segment> segment = new_segment(std::max(count, std::min(previous_rows, 16 * rows.rows)));
     TRY_ALLOC(segment);
@@ -254,10 +304,11 @@ void RowSet::take_segments(SegmentList& added) {
 }
 
 // The rows come after all that there are.
-Status RowSet::append(const Batch& rows) {
+Status RowSet::append(const Incoming& rows) {
   if (rows.rows == 0) return {};
   SegmentList& list = *segments_;
-  TRY_ASSIGN(const size_t into_tail, list.empty() ? 0 : rows_into_tail(*list.back(), rows, 0));
+  TRY_ASSIGN(const size_t into_tail,
+             list.empty() ? 0 : rows_into_tail(*list.back(), list.back()->rows(), rows, 0));
   SegmentList added(memory());
   if (into_tail < rows.rows)
     TRY(fill_segments(rows, into_tail, list.empty() ? 0 : list.back()->rows() + into_tail, added));
@@ -276,12 +327,17 @@ Status RowSet::append(const Batch& rows) {
 }
 
 // The first `among` of the stored rows do not come after all that there are.
-Status RowSet::rewrite(const Positions& removed, const Batch& stored, size_t among) {
+Status RowSet::rewrite(const Positions& removed, const Incoming& stored, size_t among) {
   SegmentList added(memory());
   size_t edited = among;
   if (among < stored.rows) {
     const Segment& tail = *segments_->back();
-    TRY_ASSIGN(const size_t into_tail, rows_into_tail(tail, stored, among));
+    // Leaves room for rows that look late. Were the tail to overflow, it would become two half-empty
+    // segments.
+    const auto late = static_cast<size_t>(std::ranges::count_if(
+        std::span(shape_->positions(stored).ids, among), [&](int64_t id) { return id > tail.last().id; }));
+    TRY_ASSIGN(const size_t into_tail,
+               rows_into_tail(tail, tail.rows() + std::min(late, tail.rows()), stored, among));
     edited += into_tail;
     TRY(fill_segments(stored, edited, tail.rows() + into_tail, added));
   }

@@ -72,28 +72,48 @@ class RowSet {
   Status edit(const Positions& removed, const Batch& stored);
   Status apply(const Change& change) { return edit(shape_->positions(change.removed), change.added); }
 
+  // Rows that have the same positions as those of an original, and in some columns the same values.
+  struct Likeness {
+    const RowSet& original;
+    // For each column, the original's that it repeats, if any.
+    std::span<const std::optional<size_t>> columns;
+    // Earlier rows may differ.
+    int64_t first_time;
+  };
+  // As edit() with nothing removed. It ends new segments where the original's do, and has those that are
+  // complete share the original's columns, in memory and on disk.
+  Status store_alike(const Batch& stored, const Likeness& likeness);
+
   // Gives a key filter to the newest full segments from `start_time` on, so that no later search has to make
   // them all.
   Status index_keys(std::span<const size_t> columns, int64_t start_time) const;
-  // Writes out the full segments, and drops from memory those that end before `keep_from`.
+  // Writes out the full segments, and drops from memory the unshared columns of those that end before
+  // `keep_from`.
   Status flush(int64_t keep_from) const;
 
   struct Resident {
     uint64_t rows = 0;
     uint64_t bytes = 0;
   };
-  // What is in memory.
+  // The rows that are wholly in memory, and the bytes there that it shares with nothing else.
   Resident resident() const;
 
  private:
+  // Rows to store, and the set whose segments theirs should end with, if there is one.
+  struct Incoming : Batch {
+    const RowSet* model;
+  };
+
+  Status write(const Positions& removed, const Incoming& stored);
+  void share_columns(Segment& segment, const Likeness& likeness) const;
   bool own_list();
-  Status fill_segments(const Batch& rows, size_t first, size_t previous_rows, SegmentList& added) const;
+  Status fill_segments(const Incoming& rows, size_t first, size_t previous_rows, SegmentList& added) const;
   void take_segments(SegmentList& added);
-  Status append(const Batch& rows);
-  size_t rows_that_fit(size_t held, int64_t last_time, const Positions& rows, size_t first) const;
-  Result<size_t> rows_into_tail(const Segment& tail, const Batch& rows, size_t first) const;
+  Status append(const Incoming& rows);
+  size_t rows_that_fit(size_t held, Position last, const Incoming& incoming, size_t first) const;
+  Result<size_t> rows_into_tail(const Segment& tail, size_t held, const Incoming& rows, size_t first) const;
   Ref<Segment> new_segment(size_t capacity) const;
-  Status rewrite(const Positions& removed, const Batch& stored, size_t among);
+  Status rewrite(const Positions& removed, const Incoming& stored, size_t among);
 
   ColumnStore* store_ = nullptr;
   std::shared_ptr<const RowShape> shape_;

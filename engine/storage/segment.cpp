@@ -1,6 +1,7 @@
 #include "storage/segment.h"
 
 #include "base/hash.h"
+#include "base/simd.h"
 #include "storage/key_filter.h"
 
 namespace freshet {
@@ -10,6 +11,18 @@ uint64_t hash_of(std::span<const size_t> columns) {
   uint64_t hash = 0;
   for (const size_t column : columns) hash = hash_word(hash, column + 1);
   return hash;
+}
+
+bool rises(const Positions& positions) {
+  const int64_t* ids = positions.ids;
+  const int64_t* times = positions.times != nullptr ? positions.times : ids;
+  return vectorised([=, rows = positions.rows] {
+    uint64_t falls = 0;
+    for (size_t row = 1; row < rows; ++row)
+      falls |= flag(times[row] < times[row - 1]) |
+               (flag(times[row] == times[row - 1]) & flag(ids[row] <= ids[row - 1]));
+    return falls == 0;
+  });
 }
 
 }  // namespace
@@ -79,9 +92,8 @@ Status Segment::copy_rows(Selection rows, Chunk& chunk) const {
 
 Status Segment::check(const Positions& positions) const {
   if (checked_.load(std::memory_order_relaxed)) return {};
-  bool rises = positions[0] == first_ && positions[rows_ - 1] == last_;
-  for (size_t row = 1; row < rows_ && rises; ++row) rises = positions[row - 1] < positions[row];
-  if (!rises) return fail(ErrorCode::kCorrupt, "the database is damaged: a segment's rows are out of order");
+  if (positions[0] != first_ || positions[rows_ - 1] != last_ || !rises(positions))
+    return fail(ErrorCode::kCorrupt, "the database is damaged: a segment's rows are out of order");
   checked_.store(true, std::memory_order_relaxed);
   return {};
 }

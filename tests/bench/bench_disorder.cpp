@@ -17,7 +17,7 @@ Trades with_delays(const Trades& trades) {
   }
   std::vector<size_t> order(trades.size());
   std::iota(order.begin(), order.end(), size_t{0});
-  std::ranges::stable_sort(order, {}, [&](size_t row) { return arrival[row]; });
+  std::ranges::sort(order, {}, [&](size_t row) { return std::pair(arrival[row], row); });
   Trades delayed{.names = trades.names};
   for (const size_t row : order)
     delayed.push(trades.symbol[row], trades.price[row], trades.amount[row], trades.time[row]);

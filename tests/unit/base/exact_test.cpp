@@ -146,5 +146,25 @@ TEST_CASE_FIXTURE(Sums, "the quick comoment agrees with the slow one") {
   }
 }
 
+TEST_CASE_FIXTURE(Sums, "a saved sum holds every bit of its terms, however far apart they are") {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 4000; ++round) {
+    std::vector<double> terms;
+    const int base = static_cast<int>(random() % 2000) - 1090;
+    for (int i = 0; i < 3; ++i) {
+      const auto significand = static_cast<double>(static_cast<int64_t>(random()) >> (11 + (round % 53)));
+      terms.push_back(std::ldexp(significand, base + static_cast<int>(random() % 60)));
+    }
+    Buffer<char> bytes(memory);
+    ByteWriter writer(bytes);
+    of(terms).save(writer);
+    ByteReader reader({bytes.data(), bytes.size()});
+    ExactSum loaded;
+    REQUIRE((loaded.load(reader, pool) && reader.ok() && reader.rest().empty()));
+    for (const double term : terms) REQUIRE(loaded.subtract(term, pool));
+    CHECK(loaded.value() == 0);
+  }
+}
+
 }  // namespace
 }  // namespace freshet

@@ -185,5 +185,29 @@ TEST_CASE("a column on disk is copied once, and its key filter is dropped") {
   CHECK(EditedRows::holds(set.rows, set.model));
 }
 
+TEST_CASE("rows stored alike share the original's columns, but for its tail and what may differ") {
+  EditedRows original(false);
+  original.fill(3 * kBatchRows);
+  const std::array<std::optional<size_t>, 4> repeated{0, 1, std::nullopt, 3};
+  // It starts in the middle of a segment.
+  const RowModel later(std::next(original.model.begin(), 5000), original.model.end());
+  for (const int64_t first_time : {INT64_MIN, INT64_MAX}) {
+    RowSet alike = original.rows.emptied();
+    Chunk rows = original.chunk_of(later);
+    for (size_t first = 0; first < rows.rows(); first += 3000) {
+      const Batch some = rows.batch(first, std::min<size_t>(3000, rows.rows() - first));
+      REQUIRE(alike.store_alike(some, {original.rows, repeated, first_time}).has_value());
+    }
+    CHECK(EditedRows::holds(alike, later));
+    REQUIRE(alike.segments().size() == 3);
+    for (size_t i = 0; i < 3; ++i) {
+      for (size_t column = 0; column < repeated.size(); ++column) {
+        CHECK((alike.segments()[i]->column(column) == original.rows.segments()[i]->column(column)) ==
+              (i == 1 && column != 2 && first_time == INT64_MIN));
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace freshet
