@@ -51,6 +51,7 @@ class StoredColumn {
   Status persist();
   // Drops the values from memory, if they are on disk.
   void evict();
+  const Type& type() const { return type_; }
   const Block& block() const { return block_; }
   const ValueRange& range() const { return range_; }
   uint32_t written_rows() const { return rows_; }

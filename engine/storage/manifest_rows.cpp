@@ -10,16 +10,8 @@ namespace {
 constexpr uint32_t kDictionaryPageCodes = 8192;
 constexpr uint32_t kMostManifestTables = 1U << 28;
 
-stored::Block counted(const Block& block) {
-  DataFiles::count(block);
+stored::Block place_of(const Block& block) {
   return {block.file->number, block.bytes, block.offset, block.checksum};
-}
-
-Result<stored::ColumnBlock> persisted(StoredColumn& column) {
-  TRY(column.persist());
-  const ValueRange& range = column.range();
-  return stored::ColumnBlock(counted(column.block()), range.min, range.max, column.written_rows(),
-                             range.has_nulls, range.all_null);
 }
 
 Status save_pages(ColumnStore& store, const Dictionary& dictionary, uint32_t size, SavedDictionary& saved) {
@@ -62,16 +54,24 @@ Error inconsistent_manifest(std::string_view what) {
   return fail(ErrorCode::kCorrupt, "the manifest is damaged: ", what);
 }
 
+Result<stored::ColumnBlock> ManifestWriter::add(const Ref<StoredColumn>& column) {
+  TRY(column->persist());
+  if (column.unique() || shared_columns_.insert(&*column).second) DataFiles::count(column->block());
+  const ValueRange& range = column->range();
+  return stored::ColumnBlock(place_of(column->block()), range.min, range.max, column->written_rows(),
+                             range.has_nulls, range.all_null);
+}
+
 Result<uint32_t> ManifestWriter::add(const Segment& segment) {
   const auto [entry, is_new] = segment_indexes_.emplace(&segment, static_cast<uint32_t>(segments_.size()));
   if (!is_new) return entry->second;
   std::vector<stored::ColumnBlock> columns;
   for (const Ref<StoredColumn>& column : segment.columns()) {
-    TRY_ASSIGN(columns.emplace_back(), persisted(*column));
+    TRY_ASSIGN(columns.emplace_back(), add(column));
   }
   std::vector<stored::KeyFilter> filters;
   for (const Segment::KeyFilter& filter : segment.key_filters()) {
-    TRY_ASSIGN(const stored::ColumnBlock words, persisted(*filter.words));
+    TRY_ASSIGN(const stored::ColumnBlock words, add(filter.words));
     filters.emplace_back(filter.columns_hash, words);
   }
   segments_.push_back(stored::CreateSegmentDirect(builder_, segment.first().time, segment.first().id,
@@ -101,7 +101,10 @@ Result<int32_t> ManifestWriter::add(const std::shared_ptr<Dictionary>& dictionar
 
 ManifestWriter::List<const stored::Block*> ManifestWriter::add(std::span<const Block> blocks) {
   std::vector<stored::Block> list;
-  for (const Block& block : blocks) list.push_back(counted(block));
+  for (const Block& block : blocks) {
+    DataFiles::count(block);
+    list.push_back(place_of(block));
+  }
   return builder_.CreateVectorOfStructs(list);
 }
 
@@ -218,7 +221,11 @@ Result<Ref<StoredColumn>> ManifestReader::load(const stored::ColumnBlock& stored
     return inconsistent_manifest("a column has too many rows, or none");
   TRY_ASSIGN(Block block, load(stored.block()));
   const ValueRange range{stored.min(), stored.max(), type.layout(), stored.has_nulls(), stored.all_null()};
-  return Ref<StoredColumn>::make(store_.memory(), store_, type, stored.rows(), std::move(block), range);
+  Ref<StoredColumn>& column = columns_[{block.file->number, block.offset}];
+  if (!column || column->type() != type || column->written_rows() != stored.rows() ||
+      column->block().checksum != block.checksum)
+    column = Ref<StoredColumn>::make(store_.memory(), store_, type, stored.rows(), std::move(block), range);
+  return column;
 }
 
 Result<Block> ManifestReader::load(const stored::Block& stored) {
@@ -235,7 +242,9 @@ Result<std::vector<Block>> ManifestReader::load(const flatbuffers::Vector<const 
 
 Status for_each_block(DataFiles& files, const stored::Manifest& manifest,
                       const std::function<void(const Block&)>& visit) {
-  const auto take = [&](const stored::Block& stored) {
+  std::set<std::tuple<uint32_t, uint64_t, uint32_t, uint64_t>> seen;
+  const auto take = [&](const stored::Block& stored) -> Status {
+    if (!seen.emplace(stored.file(), stored.offset(), stored.bytes(), stored.checksum()).second) return {};
     return files.existing(stored.file(), stored.offset(), stored.bytes(), stored.checksum()).map(visit);
   };
   for (const stored::Segment* segment : *manifest.segments()) {

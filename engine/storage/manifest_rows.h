@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "column/dictionary.h"
 #include "manifest_generated.h"
@@ -16,7 +17,7 @@ struct SavedDictionary {
 };
 using SavedDictionaries = std::map<std::shared_ptr<Dictionary>, SavedDictionary>;
 
-// Writes whatever is not on disk yet, and counts every block that it points at.
+// Writes whatever is not on disk yet, and counts each block that it points at, once.
 class ManifestWriter {
  public:
   template <class T>
@@ -52,11 +53,13 @@ class ManifestWriter {
 
  private:
   Result<uint32_t> add(const Segment& segment);
+  Result<stored::ColumnBlock> add(const Ref<StoredColumn>& column);
 
   ColumnStore& store_;
   SavedDictionaries& saved_;
   flatbuffers::FlatBufferBuilder builder_;
   std::map<const Segment*, uint32_t> segment_indexes_;
+  std::set<const StoredColumn*> shared_columns_;
   std::vector<flatbuffers::Offset<stored::Segment>> segments_;
   std::vector<const Dictionary*> dictionary_order_;
   std::vector<flatbuffers::Offset<stored::Dictionary>> dictionaries_;
@@ -94,13 +97,15 @@ class ManifestReader {
   std::vector<std::shared_ptr<Dictionary>> dictionaries_;
   // With the types that each was loaded as.
   std::vector<std::pair<Ref<Segment>, const RowShape*>> segments_;
+  // By file and offset, so that columns which were shared are so again.
+  std::map<std::pair<uint32_t, uint64_t>, Ref<StoredColumn>> columns_;
   std::vector<RowSet> loaded_;  // keeps those shapes alive
 };
 
 // For a manifest that passed its checksum, but makes no sense.
 Error inconsistent_manifest(std::string_view what);
 
-// Visits every block that the manifest points at.
+// Visits each block that the manifest points at, once.
 Status for_each_block(DataFiles& files, const stored::Manifest& manifest,
                       const std::function<void(const Block&)>& visit);
 

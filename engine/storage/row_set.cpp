@@ -20,6 +20,16 @@ size_t rows_within(size_t room, const Batch& rows, size_t first, size_t count) {
   return fitting;
 }
 
+// False also if they cannot be read.
+bool have_same_positions(const Segment& one, const Segment& other) {
+  if (one.first() != other.first() || one.last() != other.last() || one.rows() != other.rows()) return false;
+  std::array<SegmentReader, 2> readers;
+  const Result<Positions> a = readers[0].positions(one);
+  const Result<Positions> b = readers[1].positions(other);
+  return a && b && std::equal(a->ids, a->ids + a->rows, b->ids) &&
+         (a->times == nullptr || std::equal(a->times, a->times + a->rows, b->times));
+}
+
 }  // namespace
 
 size_t RowSet::segments_before(Position position) const {
@@ -171,13 +181,12 @@ void RowSet::share_columns(Segment& segment, const Likeness& likeness) const {
   // The original's tail is still to grow.
   if (place + 1 >= originals.size() || segment.first().time < likeness.first_time) return;
   const Segment& original = *originals[place];
-  if (original.first() != segment.first() || original.last() != segment.last() ||
-      original.rows() != segment.rows())
+  // Rows between the same ends may differ: some may be still to follow, or have expired from the original.
+  if (segment.columns().back() == original.columns().back() || !have_same_positions(segment, original))
     return;
   for (size_t i = 0; i < shape_->types.size(); ++i) {
     const std::optional<size_t> source = likeness.columns[i];
-    if (source && segment.column(i) != original.column(*source) &&
-        shape_->types[i] == likeness.original.shape().types[*source])
+    if (source && shape_->types[i] == likeness.original.shape().types[*source])
       std::ignore = segment.set_column(i, original.column(*source));
   }
 }

@@ -188,6 +188,26 @@ static void disk_space_comes_back(void** state) {
   }
 }
 
+static void columns_that_views_pass_on_are_stored_and_counted_once(void** state) {
+  Fixture* f = *state;
+  open_on_disk(f, "db");
+  create_noise(f);
+  const int64_t alone = disk_usage(f).bytes;
+  execute(f,
+          "CREATE LIVE VIEW a FLUSH EVERY 1s START FROM BEGINNING AS "
+          "SELECT ts, x, count(*) OVER (PARTITION BY x > 9 ORDER BY ts ROWS 1 PRECEDING) AS n FROM noise;"
+          "CREATE LIVE VIEW b FLUSH EVERY 1s START FROM BEGINNING AS "
+          "SELECT ts, x, count(*) OVER (PARTITION BY x > 9 ORDER BY ts ROWS 2 PRECEDING) AS n FROM noise; "
+          "CHECKPOINT");
+  assert_true(disk_usage(f).bytes < alone * 3 / 2);
+
+  open_on_disk(f, "db");
+  execute(f, "CREATE TABLE junk AS SELECT random() AS x FROM generate_series(1, 250000); CHECKPOINT");
+  assert_true(disk_usage(f).bytes > alone * 3);
+  execute(f, "DROP TABLE junk; CHECKPOINT");
+  assert_true(disk_usage(f).bytes < alone * 3 / 2);
+}
+
 static void an_open_result_keeps_the_files_of_a_dropped_table(void** state) {
   Fixture* f = *state;
   open_on_disk(f, "db");
@@ -322,6 +342,7 @@ int main(void) {
       CASE(a_backup_has_the_commits_before_it),
       CASE(a_view_over_a_large_table_seeds_in_slices_and_resumes),
       CASE(disk_space_comes_back),
+      CASE(columns_that_views_pass_on_are_stored_and_counted_once),
       CASE(an_open_result_keeps_the_files_of_a_dropped_table),
       CASE(only_work_that_cannot_fit_fails),
       CASE(many_small_tables_fit_a_limit),
