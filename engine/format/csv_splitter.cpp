@@ -4,10 +4,13 @@
 #include <cstring>
 
 #include "format/text_format.h"
+#include "time/scanner.h"
 
 namespace freshet {
 namespace {
 
+constexpr std::string_view kLayoutHint =
+    "skip any title with the option SKIP (--skip), or name the delimiter with DELIMITER (--delimiter)";
 constexpr uint64_t kEachByte = 0x0101010101010101U;
 
 // Sets the top bit of the lowest byte that equals `c`, and perhaps of higher ones.
@@ -47,23 +50,34 @@ bool is_footer(size_t fields, size_t width) { return fields == 1 && width > 2; }
 
 }  // namespace
 
-char guess_delimiter(std::string_view text) {
+char guess_delimiter(std::string_view text, char otherwise) {
   std::array<size_t, kUsualDelimiters.size()> counts{};
+  // Commas that may belong to a number or to a sentence.
+  size_t between_digits = 0;
+  size_t before_spaces = 0;
   bool quoted = false;
   bool may_open = true;
-  for (const char c : text) {
+  for (size_t i = 0; i < text.size() && (quoted || (text[i] != '\n' && text[i] != '\r')); ++i) {
+    const char c = text[i];
     if (c == '"' && (quoted || may_open)) {
       quoted = !quoted;
       may_open = true;
     } else if (!quoted) {
-      if (c == '\n' || c == '\r') break;
       const size_t which = kUsualDelimiters.find(c);
       if (which != std::string_view::npos) ++counts[which];
       may_open = which != std::string_view::npos || (may_open && c == ' ');
+      if (c != ',' || i == 0 || i + 1 == text.size()) continue;
+      between_digits += TimeScanner::is_digit(text[i - 1]) && TimeScanner::is_digit(text[i + 1]) ? 1 : 0;
+      before_spaces += text[i + 1] == ' ' ? 1 : 0;
     }
   }
+  size_t& commas = counts[kUsualDelimiters.find(',')];
+  if (commas == between_digits + before_spaces) {
+    const size_t all = std::exchange(commas, 0);
+    if (before_spaces > std::ranges::max(counts)) commas = all;
+  }
   const auto most = static_cast<size_t>(std::ranges::max_element(counts) - counts.begin());
-  return counts[most] == 0 ? ',' : kUsualDelimiters[most];
+  return counts[most] == 0 ? otherwise : kUsualDelimiters[most];
 }
 
 void CsvSplitter::learn_spacing(std::string_view header) {
@@ -180,6 +194,14 @@ bool CsvSplitter::is_blank(std::string_view text) const {
                              [&](char c) { return c == delimiter_ || c == ' ' || c == '\n' || c == '\r'; });
 }
 
+// Spaces pad it, or it is from a program that quotes every field.
+bool CsvSplitter::looks_empty(const Row& row) const {
+  const auto is_mark = [&](char c) { return c == '"' || c == delimiter_; };
+  return is_blank(row.text) ||
+         (drops_quoted_empty_rows_ && row.fields > 1 && row.text.size() + 1 == 3 * row.fields &&
+          std::ranges::all_of(row.text, is_mark) && row.text.find("\"\"\"") == std::string_view::npos);
+}
+
 // It may lack its last fields, or have spare delimiters.
 bool CsvSplitter::excuse_last_row(const Row& row, uint64_t line) {
   const size_t width = names_.size();
@@ -195,18 +217,23 @@ bool CsvSplitter::excuse_last_row(const Row& row, uint64_t line) {
 std::optional<Fault> CsvSplitter::check_width(const Row& row, uint64_t line) {
   const size_t width = names_.size();
   const bool trailing = row.fields == width + 1 && row.text.back() == delimiter_;
-  if (!trailing_delimiter_) trailing_delimiter_ = trailing;
+  if (!trailing_delimiter_) {
+    trailing_delimiter_ = trailing;
+    first_row_line_ = line;
+  }
+  // If not even the first row fits, the header is the likelier to have been misread.
+  const std::string_view layout_hint = line == first_row_line_ ? kLayoutHint : "";
   if (row.fields < required_) {
     return Fault{line, names_[row.fields],
-                 concat("expected ", required_, " fields but found ", row.fields, " in ", excerpt(row.text))};
+                 concat("expected ", required_, " fields but found ", row.fields, " in ", excerpt(row.text)),
+                 std::string(layout_hint)};
   }
   if (row.fields > width && !(trailing && *trailing_delimiter_)) {
-    return Fault{
-        line,
-        {},
-        concat("expected ", width, " fields but found ", row.fields, " in ", excerpt(row.text)),
-        width == 1 ? "skip any title with the option SKIP (--skip), and quote fields that hold the delimiter"
-                   : "a field that holds the delimiter must be in double quotes"};
+    return Fault{line,
+                 {},
+                 concat("expected ", width, " fields but found ", row.fields, " in ", excerpt(row.text)),
+                 concat("a field that holds the delimiter must be in double quotes",
+                        layout_hint.empty() ? "" : "; ", layout_hint)};
   }
   return std::nullopt;
 }
@@ -226,7 +253,7 @@ SplitResult CsvSplitter::split(Unread& input, Cells& cells) {
       return quote_fault(outcome, row, input);
     }
     if (row.fields == 1 && trim(row.text).empty()) continue;
-    if (row.text.size() + 1 == row.fields) {
+    if (row.text.size() + 1 == row.fields || (drops_empty_rows_ && looks_empty(row))) {
       ++empty_rows_;
       if (drops_empty_rows_) continue;
     } else if (auto fault = check_encoding(row, line, cells)) {

@@ -7,8 +7,8 @@
 
 namespace freshet {
 
-// The likeliest delimiter of the row that `text` starts with.
-char guess_delimiter(std::string_view text);
+// The likeliest delimiter of the row that `text` starts with, or `otherwise` if it shows none.
+char guess_delimiter(std::string_view text, char otherwise = ',');
 
 class CsvSplitter {
  public:
@@ -28,8 +28,11 @@ class CsvSplitter {
   // A file with a header is one that a person may have edited, and its last row may be ragged.
   void expect_header() { has_header_ = true; }
 
-  // An empty row has delimiters and nothing else.
-  void drop_empty_rows() { drops_empty_rows_ = true; }
+  // An empty row has delimiters and spaces, and nothing else. With `quoted_too`, so is a row of only "".
+  void drop_empty_rows(bool quoted_too) {
+    drops_empty_rows_ = true;
+    drops_quoted_empty_rows_ = quoted_too;
+  }
   uint64_t empty_rows() const { return empty_rows_; }
   // What became of a last row that was short, if there was one.
   const std::string& last_row_notice() const { return last_row_notice_; }
@@ -55,6 +58,7 @@ class CsvSplitter {
   std::optional<Fault> check_encoding(const Row& row, uint64_t line, const Cells& cells) const;
   std::optional<Fault> check_width(const Row& row, uint64_t line);
   bool is_blank(std::string_view text) const;
+  bool looks_empty(const Row& row) const;
   bool excuse_last_row(const Row& row, uint64_t line);
   Fault quote_fault(Outcome outcome, const Row& row, Unread& input) const;
   std::string name_of(size_t field) const;
@@ -67,7 +71,9 @@ class CsvSplitter {
   size_t required_ = 0;
   // Whether the first row ended in a delimiter that the header lacks, which lets the others do so too.
   std::optional<bool> trailing_delimiter_;
+  uint64_t first_row_line_ = 0;
   bool drops_empty_rows_ = false;
+  bool drops_quoted_empty_rows_ = false;
   uint64_t empty_rows_ = 0;
   std::string last_row_notice_;
 };

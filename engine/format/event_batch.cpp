@@ -30,23 +30,48 @@ std::optional<int64_t> time_since_1970(std::string_view digits, bool may_be_dura
   return size < 1e17 ? whole : floor_div(whole, kNanosPerMicro);
 }
 
-std::optional<int64_t> time_in(std::string_view text, bool may_be_duration) {
-  constexpr size_t kYearDigits = 4;
+// Each event stands alone, so only the date itself can settle the order of its numbers.
+std::optional<int64_t> only_date_of(const WrittenDate& written) {
+  const std::optional<int64_t> day_first = written.date(DateOrder::kDayFirst);
+  const std::optional<int64_t> month_first = written.date(DateOrder::kMonthFirst);
+  if (written.has_short_year()) return std::nullopt;
+  if (written.is_plain() || written.separator() == '.' || !month_first || day_first == month_first)
+    return day_first;
+  return day_first ? std::nullopt : month_first;
+}
+
+struct FieldTime {
   std::optional<int64_t> time;
-  if (text.size() <= kYearDigits || text[kYearDigits] != '-') {
-    time = time_since_1970(text, may_be_duration);
+  // Whether it was plainly meant as one.
+  bool has_date = false;
+};
+
+FieldTime time_in(std::string_view text, bool may_be_duration) {
+  constexpr size_t kYearDigits = 4;
+  // In 2286. A greater number is likelier to be a date without its dashes.
+  constexpr int64_t kEndOfCounts = 10'000'000'000'000'000;
+  const bool starts_with_year = text.size() > kYearDigits && text[kYearDigits] == '-';
+  if (!starts_with_year) {
+    if (const std::optional<int64_t> time = time_since_1970(text, may_be_duration))
+      return {*time >= kMinTimestamp && *time < kEndOfCounts ? time : std::nullopt, true};
   } else if (const Result<int64_t> parsed = parse_timestamp(text)) {
-    time = *parsed;
+    return {*parsed};
   }
-  // Each event stands alone, so nothing could settle the order of a date's numbers.
-  if (const auto written =
-          time || (may_be_duration && text.size() < 8) ? std::nullopt : WrittenDate::scan(text);
-      written && written->is_plain()) {
-    if (const Result<int64_t> parsed =
-            parse_timestamp(written->with_time(*written->date(DateOrder::kDayFirst))))
-      time = *parsed;
+  const std::optional<WrittenDate> written =
+      may_be_duration && text.size() < 8 ? std::nullopt : WrittenDate::scan(text);
+  if (const std::optional<int64_t> date = written ? only_date_of(*written) : std::nullopt) {
+    if (const Result<int64_t> parsed = parse_timestamp(written->with_time(*date))) return {*parsed};
   }
-  return time && *time >= kMinTimestamp && *time <= kMaxTimestamp ? time : std::nullopt;
+  return {std::nullopt,
+          written || (starts_with_year && parse_date(text.substr(0, text.find_first_of(" T"))))};
+}
+
+// Its place in kTimeNames, or their number. In another case of letters, a name comes last and stays a field.
+size_t time_rank_of(std::string_view name) {
+  const auto* found =
+      std::ranges::find_if(kTimeNames, [&](std::string_view other) { return same_name(other, name); });
+  const auto rank = static_cast<size_t>(found - kTimeNames.begin());
+  return rank == kTimeNames.size() || *found == name ? rank : kTimeNames.size() - 1;
 }
 
 bool push_view(Column& column, std::string_view text) {
@@ -92,8 +117,7 @@ Result<EventBatch::Role> EventBatch::role_of(std::string_view name, size_t place
   char* copy = names_.allocate(name.size() + 1);
   TRY_ALLOC(copy);
   std::ranges::copy(name, copy);
-  const auto time_rank = static_cast<size_t>(std::ranges::find(kTimeNames, name) - kTimeNames.begin());
-  TRY_ALLOC(roles_.push({{copy, name.size()}, column, time_rank}) &&
+  TRY_ALLOC(roles_.push({{copy, name.size()}, column, time_rank_of(name)}) &&
             role_index_.insert(hash, static_cast<uint32_t>(roles_.size() - 1)));
   id = static_cast<uint32_t>(roles_.size() - 1);
   return roles_.back();
@@ -123,8 +147,8 @@ Status EventBatch::add_fields(std::string_view text, Heading& heading) {
     TRY_ASSIGN(const Role role, role_of(field.name, i));
     if (role.time_rank < heading.time_rank) {
       const bool is_alias = role.time_rank < kTimeAliases;
-      const std::optional<int64_t> time = time_in(field.value, !is_alias);
-      heading.has_unreadable_time = heading.has_unreadable_time || (is_alias && !time);
+      const auto [time, has_date] = time_in(field.value, !is_alias);
+      heading.has_unreadable_time = heading.has_unreadable_time || (!time && (is_alias || has_date));
       if (time) heading = {heading.source, time, role.time_rank};
       if (time && is_alias) continue;
     }

@@ -100,6 +100,13 @@ Result<std::string_view> without_escapes(std::string_view text, Arena& arena) {
   return std::string_view(copy, size);
 }
 
+// Passes the space in "2026-01-15 10:30", if the text starts so. Otherwise it gives 0.
+size_t skip_date_before_time(std::string_view text) {
+  constexpr std::string_view kShape = "0000-00-00 00:00";
+  const auto fits = [](char shape, char c) { return shape == '0' ? c >= '0' && c <= '9' : c == shape; };
+  return std::ranges::equal(kShape, text.substr(0, kShape.size()), fits) ? kShape.size() : 0;
+}
+
 }  // namespace
 
 class EventSplitter::Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
@@ -199,7 +206,7 @@ Status EventSplitter::split_pairs(std::string_view line) {
       TRY_ALLOC(fields_.push({name, value, FieldKind::kText}));
       continue;
     }
-    std::string_view value = rest.substr(0, rest.find_first_of(" \t"));
+    std::string_view value = rest.substr(0, rest.find_first_of(" \t", skip_date_before_time(rest)));
     rest.remove_prefix(value.size());
     if (value.ends_with(',') || value.ends_with(';')) value.remove_suffix(1);
     for (const std::string_view brackets : {"()", "[]", "{}"}) {

@@ -1,5 +1,6 @@
 #include "format/notation.h"
 
+#include "format/csv_header.h"
 #include "format/written_number.h"
 #include "time/parse.h"
 
@@ -30,12 +31,14 @@ Standard standard_number(const Notation& notation, std::string_view text, const 
                 ", as the decimal mark of its column is '", mark, '\'')
         .with_hint(concat("mend the value, or set the mark with the option ", kOption));
   }
-  if (number->is_grouped_by_mark && other && !notation.has_groups)
+  const bool is_whole = type.is_integer() || type.is_uint64();
+  if (other && ((number->is_grouped_by_mark && !notation.has_groups) ||
+                (is_whole && other->is_grouped_by_mark && !notation.decimal_mark)))
     return two_readings(text, concat("it may be ", number->standard, " or ", other->standard), kOption);
   // A spreadsheet or a data frame writes whole numbers so too.
   std::string& standard = number->standard;
   if (const size_t last = standard.find_last_not_of('0');
-      (type.is_integer() || type.is_uint64()) && number->has_fraction && standard[last] == '.')
+      is_whole && number->has_fraction && standard[last] == '.')
     standard.resize(last);
   return std::move(standard);
 }
@@ -57,6 +60,10 @@ Standard standard_date(const Notation& notation, std::string_view text, const Wr
   // Wherever dots are written, the day comes first.
   if (day_first && month_first && day_first != month_first && written.separator() != '.')
     return two_readings(text, "the day or the month may come first", kOption);
+  if (!day_first && written.separator() == '.') {
+    return fail(ErrorCode::kData, excerpt(text), " is no date with the day first, as dates with dots have it")
+        .with_hint(concat("mend the value, or set the order with the option ", kOption));
+  }
   return written.with_time(day_first ? *day_first : *month_first);
 }
 
@@ -73,7 +80,7 @@ Standard standard_time(const Notation& notation, std::string_view text) {
 }
 
 bool is_named_as_time(std::string_view name) {
-  const std::string folded = fold_name(name);
+  const std::string folded = loose_name(name);
   return std::ranges::count(std::array<std::string_view, 5>{"ts", "time", "_time", "datetime", "date"},
                             folded) != 0 ||
          folded.ends_with("timestamp") || folded.ends_with("_ts") || folded.ends_with("_at");

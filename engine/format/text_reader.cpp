@@ -209,7 +209,9 @@ Status Reader::start_csv(TextFormat format, std::string_view first_line) {
   Unread& input = window_.unread();
   std::optional<char> delimiter = options_.delimiter;
   TRY(find_header(format, delimiter, first_line));
-  CsvSplitter& csv = csv_.emplace(delimiter ? *delimiter : guess_delimiter(input.text()), options_.null_text);
+  const char usual = options_.notation.decimal_mark == ',' ? ';' : ',';
+  CsvSplitter& csv =
+      csv_.emplace(delimiter ? *delimiter : guess_delimiter(input.text(), usual), options_.null_text);
   if (first_line.empty()) return {};
 
   header_line_ = input.line;
@@ -388,11 +390,11 @@ Status Reader::bind(std::vector<TargetColumn> target) {
     return place != CellConverter::kUnused &&
            (target[place].not_null || (options_.header && !target[place].type.is_text()));
   });
-  if (csv_ && drops_empty_rows_) csv_->drop_empty_rows();
   std::vector<Type> types;
   types.reserve(places.size());
   for (const size_t place : places)
     types.push_back(place == CellConverter::kUnused ? TypeId::kText : target[place].type);
+  if (csv_ && drops_empty_rows_) csv_->drop_empty_rows(!std::ranges::all_of(types, &Type::is_text));
   std::vector<Notation> notations;
   if (!places.empty()) {
     TRY_ASSIGN(const NotationSample seen, sample_notation(types));

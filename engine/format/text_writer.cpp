@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "function/cast.h"
+#include "function/cast_text.h"
 #include "function/json.h"
 
 namespace freshet {
@@ -11,7 +12,9 @@ namespace {
 constexpr size_t kFlushBytes = size_t{64} << 10;
 
 bool looks_like_formula(std::string_view text) {
-  return !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos;
+  const size_t first = text.find_first_not_of(" \n");
+  return first != std::string_view::npos &&
+         std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
 }
 
 // Also whatever could mislead a reader that judges the format by the first line.
@@ -100,7 +103,9 @@ void TextWriter::add_delimited_row(const Batch& batch, size_t row) {
     } else {
       value_.clear();
       append_text(value_, vector, row);
-      add_cell(value_, false);
+      // A log event's field may hold any text.
+      add_cell(value_, options_.guard_formulas && looks_like_formula(value_) &&
+                           !parse_real(value_, TypeId::kFloat64));
     }
   }
   pending_.push_back('\n');

@@ -71,7 +71,8 @@ class Layout(FileCase):
                            clean.replace(",", "\t"), clean.rstrip("\n")])
 
     def test_blank_rows(self):
-        self.assert_clean([lines("", ",,,", HEADER, "", LINES[0], ",,,", LINES[1], ",,,", "")])
+        self.assert_clean([lines("", ",,,", HEADER, "", LINES[0], ",,,", LINES[1], ",,,", ""),
+                           lines(HEADER, LINES[0], '"","","",""', " , , , ", LINES[1])])
 
     def test_titles(self):
         titles = [["Sales"], ["Sales, March 2026", ""], ["Sales 2026,,,", ",,,"], ['"Best" of; all'],
@@ -79,6 +80,26 @@ class Layout(FileCase):
         self.assert_clean(lines(*title, HEADER, *LINES) for title in titles)
         self.assertIn("the header is on line 2; skipped 'Sales'",
                       self.copy(lines("Sales", HEADER, *LINES))[1])
+
+    def test_titles_above_words_and_years(self):
+        for title in (["Staff list,"], ["Staff list,", ","]):
+            rows = self.load(lines(*title, "name,city", "Ann,Rome"))[0]
+            self.assertEqual(rows, [{"name": "Ann", "city": "Rome"}])
+        self.assertEqual(self.load(lines("Sales", "", "name,2025", "Ann,1"))[0], [{"name": "Ann", "2025": 1}])
+        self.assertEqual(self.load(lines(",city", "Ann,Rome"))[0], [{"column1": "Ann", "city": "Rome"}])
+        self.assertEqual(self.copy(lines("Name,,,", HEADER, *LINES))[0], CLEAN)
+
+    def test_a_first_row_that_does_not_fit_names_the_options(self):
+        for text in (lines("Sales, January", "name,amount,price", "a,1,2.5"), lines("price", "1,5", "2,5")):
+            message = self.load(text, status=1)[1]
+            self.assertIn("--skip", message)
+            self.assertIn("--delimiter", message)
+
+    def test_decimal_commas_are_no_delimiters(self):
+        table = "CREATE TABLE t (a DOUBLE, b DOUBLE)"
+        self.assertEqual(self.copy("1,5;2,5\n", "(HEADER false)", table)[0], [{"a": 1.5, "b": 2.5}])
+        self.assertEqual(self.load(lines("name;price, EUR", "a;1,5"))[0], [{"name": "a", "price, EUR": 1.5}])
+        self.assertEqual(self.load(lines("price", "1,5"), "--decimal", ",")[0], [{"price": 1.5}])
 
     def test_a_short_header_is_no_title(self):
         self.assertIn("expected 1 fields but found 2",
@@ -92,6 +113,8 @@ class Layout(FileCase):
     def test_headings(self):
         text = lines(" Amount ,Unit Price,NAME,Ts", *(",".join(line.split(",")[::-1]) for line in LINES))
         self.assertEqual(self.copy(text)[0], CLEAN)
+        self.assertEqual(self.copy(lines(HEADER.replace("name", "name\u00a0"), *LINES))[0], CLEAN)
+        self.assertEqual(self.load(lines("Created At", "1772636767"))[0], [{"Created At": CLEAN[0]["ts"]}])
         both = lines("unit price,unit_price", "1,2")
         self.assertEqual(self.copy(both)[0][0]["unit_price"], 2)
 
@@ -128,6 +151,11 @@ class Numbers(FileCase):
         self.assertEqual(self.load(text, "--decimal", ".")[0], [{"unit_price": 1234}])
         self.assert_refused(with_numbers("1,5", "1", "2.345"), "'2.345' is ambiguous")
         self.assert_refused(with_numbers("1.5", "1", "2,345"), "'2,345' is ambiguous")
+
+    def test_three_zeros_after_a_dot_may_be_a_thousand(self):
+        self.assert_refused(lines("name;amount", "a;12.000"), "'12.000' is ambiguous", "DECIMAL")
+        self.assertEqual(self.copy(lines("name;amount", "a;12.000"), "(DECIMAL ',')")[0][0]["amount"], 12000)
+        self.assertEqual(self.copy(lines("unit_price,amount", "0.5,12.000"))[0][0]["amount"], 12)
 
     def test_a_column_keeps_to_one_mark(self):
         self.assert_refused(with_numbers("1.5", "1", "2,5"), "line 3", "decimal mark of its column is '.'")
@@ -182,6 +210,19 @@ class Times(FileCase):
         self.assert_refused(lines("ts", "15/01/2026", "01/16/2026"), "line 3", "no date in the order")
         self.assert_refused(text, "DATES is 'dmy' or", options="(DATES 'us')")
 
+    def test_dotted_dates_keep_to_one_order_beyond_the_sample(self):
+        self.assert_refused(lines("ts", *["03.04.2026"] * 30000, "03.25.2026"), "line 30002", "DATES")
+
+    def test_events_take_any_time_with_one_reading(self):
+        text = lines('{"ts":"15/01/2026 00:30"}', '{"Timestamp":"2026-01-15T00:30:00Z"}',
+                     '{"time":"1/15/2026 0:30"}', "ts=2026-01-15 00:30:00 level=info")
+        self.run_program("--db", "db", "ingest", "-", stdin=text)
+        found = self.run_program("--db", "db", "--format", "json", "-c", "SELECT _time FROM main")[0]
+        self.assertEqual(json.loads(found), [{"_time": CLEAN[1]["ts"]}] * 4)
+        for time in ("03/04/2026", "2026-01-15 10:00:00 EST", "20260115103000"):
+            messages = self.run_program("--db", "db", "ingest", "-", stdin=json.dumps({"ts": time}))[1]
+            self.assertIn("cannot be read", messages)
+
     def test_json_lines_and_events(self):
         text = lines(json.dumps({"ts": 1772636767000}), json.dumps({"ts": "15 Jan 2026 00:30"}))
         times = [row["ts"] for row in CLEAN]
@@ -196,6 +237,11 @@ class Output(ProgramCase):
         query = """SELECT '=1+1' AS "@a", ' -x' AS b, 'x;=2' AS c, -5 AS d, 'plain' AS e"""
         self.assertEqual(self.run_program("--format", "safe-csv", "-c", query)[0],
                          """'@a,b,c,d,e\n'=1+1,' -x,"x;=2",-5,plain\n""")
+
+    def test_copy_guards_the_fields_of_events(self):
+        self.run_program("--db", "db", "ingest", "-", stdin='{"a":"=1+1","b":" =1","c":-5}')
+        self.run_program("--db", "db", "-c", "COPY (SELECT a, b, c FROM main) TO 'out.csv' (GUARD_FORMULAS)")
+        self.assertEqual((self.folder / "out.csv").read_text(), """a,b,c\n"'=1+1","' =1",-5\n""")
 
 
 if __name__ == "__main__":

@@ -81,6 +81,12 @@ class Logs(ProgramCase):
     def test_other_encodings_are_refused(self):
         (self.folder / "wide.log").write_bytes(LINES.encode("utf-16-le"))
         self.assertIn("is in UTF-16", self.freshet("ingest", "wide.log", status=1)[1])
+        (self.folder / "wide.log").write_bytes(LINES[1:].encode("utf-16-be"))
+        self.assertIn("is in UTF-16", self.freshet("ingest", "wide.log", status=1)[1])
+
+    def test_a_line_has_a_limit(self):
+        (self.folder / "long.log").write_bytes(b"x" * ((32 << 20) + 1))
+        self.assertIn("longer than 32 MB", self.freshet("ingest", "long.log", status=1)[1])
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ TEST_CASE("spaces after a delimiter are text, unless the header has them too") {
 
 TEST_CASE("quotes") {
   CHECK(read("id,name\n1,\"a,\"\"b\"\"\r\nc\"\n2,5\" nail\n") == "1|a,\"b\"\r\nc;2|5\" nail;");
-  CHECK(read("id,name\n\"\",\"\"\n1,\n ,x\n") == "NULL|;1|NULL;NULL|x;");
+  CHECK(read("id,name\n,\"\"\n1,\n ,x\n\"\",y\n") == "NULL|;1|NULL;NULL|x;NULL|y;");
   CHECK(read("id,name\nNA,NA\n1,\"NA\"\n", {{.null_text = "NA"}}) == "NULL|NULL;1|NA;");
   CHECK(read("\"a,b,c\";id\nx;1\n").starts_with("1|DEFAULT;"));
 }
