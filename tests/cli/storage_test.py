@@ -156,6 +156,11 @@ class MemoryLimit(StorageCase):
         self.assertEqual(self.values(pairs, *limit), [str(sum(range(200_000)))])
         wanted = sorted((i % 200_000 for i in range(1, rows + 1)), reverse=True)
         self.assertEqual(self.values("SELECT n FROM t ORDER BY n DESC", *limit), list(map(str, wanted)))
+        # Rows that tie are in different runs, and keep their order of arrival.
+        series = f"(SELECT i, i % 200000 AS n FROM generate_series(1, {rows}) AS g(i))"
+        arrivals = sorted(range(1, rows + 1), key=lambda i: i % 200_000)
+        found = self.values(f"SELECT i FROM {series} ORDER BY n", *limit)
+        self.assertTrue(found == list(map(str, arrivals)), found[:4])
         self.assertEqual(list((self.folder / "db").glob("scratch-*")), [])
 
 
