@@ -40,6 +40,13 @@ foreach(layer IN LISTS layers)
   if(EMSCRIPTEN AND NOT layer MATCHES "^(base|column|function|storage|exec|format)$")
     target_compile_options(freshet_${layer} PRIVATE $<$<CONFIG:Release>:-Oz>)
   endif()
+  if(EMSCRIPTEN)
+    # The same goes for these files of the other layers, which bind, plan or describe.
+    set(seldom_run "aggregate_(bind.*|combinators)|type_names|regex_compile|flow_planner.*")
+    string(APPEND seldom_run "|manifest_rows|directory|stored_copy|text_reader|csv_header")
+    list(FILTER sources INCLUDE REGEX "/(${seldom_run})\\.cpp$")
+    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Oz>)
+  endif()
   list(APPEND lower freshet_${layer})
   # What a program that uses this layer links.
   set(FRESHET_UP_TO_${layer} ${lower} PARENT_SCOPE)

@@ -5,6 +5,7 @@ if(NOT EMSCRIPTEN)
   return()
 endif()
 
+target_compile_options(freshet_ffi PRIVATE $<$<CONFIG:Release>:-Oz>)
 set_source_files_properties(copying.c PROPERTIES COMPILE_OPTIONS "-mbulk-memory;-O2" SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(exports ${FRESHET_ABI_FUNCTIONS} freshet_js_open freshet_js_backup freshet_js_import freshet_js_tick malloc free)
