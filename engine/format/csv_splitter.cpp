@@ -199,7 +199,7 @@ bool CsvSplitter::looks_empty(const Row& row) const {
   const auto is_mark = [&](char c) { return c == '"' || c == delimiter_; };
   return is_blank(row.text) ||
          (drops_quoted_empty_rows_ && row.fields > 1 && row.text.size() + 1 == 3 * row.fields &&
-          std::ranges::all_of(row.text, is_mark) && row.text.find("\"\"\"") == std::string_view::npos);
+          std::ranges::all_of(row.text, is_mark) && row.text.find(R"(""")") == std::string_view::npos);
 }
 
 // It may lack its last fields, or have spare delimiters.

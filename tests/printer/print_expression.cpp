@@ -114,8 +114,8 @@ void write_function(Writer& out, const Expr& call) {
     out.obstacle = "a call that SQL reads in its own way";
     return;
   }
-  static const ast::CallClauses kNoClauses;
-  const ast::CallClauses& clauses = call.call() != nullptr ? *call.call() : kNoClauses;
+  static const ast::CallClauses no_clauses;
+  const ast::CallClauses& clauses = call.call() != nullptr ? *call.call() : no_clauses;
   out << spelling(out, call.text) + '(' << clause("", clauses.parameters, ")(");
   out << when(call.text == "trim", "BOTH") << when(clauses.distinct, "DISTINCT");
   for (const Expr& argument : call.arguments) {
