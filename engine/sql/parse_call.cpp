@@ -1,5 +1,6 @@
 // Column references, and function calls with their special forms.
 #include "sql/grammar.h"
+#include "sql/missing_syntax.h"
 
 namespace freshet::grammar {
 namespace {
@@ -204,6 +205,23 @@ bool accept_second_list(TokenStream& in, const Expr& call, const ast::CallClause
   return !call.arguments.empty() && !clauses.distinct && clauses.order_by.empty() && in.accept("(");
 }
 
+// `x -> x + 1` parses as a field of a struct and `x => x + 1` as a named argument, so only the function tells
+// that it is a lambda. None of these functions takes either beside another argument.
+void refuse_lambda(TokenStream& in, const Expr& call) {
+  constexpr std::string_view kOfClickHouse =
+      " arrayall arrayavg arraycount arrayexists arrayfilter arrayfirst arrayfirstindex arrayfold arraylast "
+      "arraymap arraymax arraymin arrayreversesort arraysort arraysum mapapply mapfilter ";
+  constexpr std::string_view kOfKsql = " filter reduce transform ";
+  if (call.arguments.size() < 2) return;
+  const bool is_named = call.arguments.back().kind == ExprKind::kNamedArgument;
+  const Expr& lambda = is_named ? call.arguments.back() : call.arguments.front();
+  const Expr* start = &lambda;
+  while (start->text != "->" && !start->arguments.empty()) start = &start->arguments.front();
+  if ((is_named || (start->kind == ExprKind::kCall && start->text == "->")) &&
+      (is_named ? kOfKsql : kOfClickHouse).find(concat(' ', call.text, ' ')) != std::string_view::npos)
+    in.reject(not_supported("a lambda", kInPlaceOfLambda).at(lambda.span));
+}
+
 // call := ['(' expression, ... ')'] '(' call_arguments ')' call_suffix | special_form
 void call(TokenStream& in, Expr& out) {
   out.kind = ExprKind::kCall;
@@ -213,6 +231,7 @@ void call(TokenStream& in, Expr& out) {
   }
   auto clauses = std::make_shared<ast::CallClauses>();
   call_arguments(in, out, *clauses);
+  refuse_lambda(in, out);
   in.expect(")");
   if (accept_second_list(in, out, *clauses)) {
     clauses->parameters = std::exchange(out.arguments, {});

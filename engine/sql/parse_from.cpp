@@ -106,8 +106,6 @@ std::optional<JoinKind> accept_join_type(TokenStream& in, bool& any, bool& says_
   any = in.accept("ANY");
   says_left = in.at("ASOF LEFT");
   if (in.accept("JOIN")) return JoinKind::kInner;
-  for (const std::string_view phrase : {"ANTI JOIN", "SEMI JOIN", "SPLICE JOIN", "LEFT ARRAY JOIN"})
-    in.refuse(phrase);
   for (const JoinWord& join : kJoinWords) {
     if (!in.accept(join.word)) continue;
     if (join.outer) in.accept("OUTER");

@@ -83,7 +83,6 @@ void group_by(TokenStream& in, ast::Select& out) {
     sets = set_product(in, sets, grouping(in, out.group_by), begin);
   } while (in.accept(","));
   if (sets.size() > 1 || out.group_by.empty()) out.grouping_sets = std::move(sets);
-  for (const std::string_view phrase : {"WITH ROLLUP", "WITH CUBE", "WITH TOTALS"}) in.refuse(phrase);
 }
 
 }  // namespace freshet::grammar

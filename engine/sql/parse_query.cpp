@@ -205,7 +205,6 @@ void fetch(TokenStream& in, ast::Expr& count) {
     expression(in, count);
   }
   if (!in.accept("ROW")) in.expect("ROWS");
-  in.refuse("WITH TIES");
   in.expect("ONLY");
 }
 

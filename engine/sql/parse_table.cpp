@@ -7,6 +7,8 @@
 namespace freshet::grammar {
 namespace {
 
+constexpr std::string_view kReplaceColumn = "add a new column, fill it with UPDATE, and drop the old one";
+
 using TableAction = ast::AlterTable::Action;
 
 // symbol_options := [CAPACITY integer] [CACHE | NOCACHE] [INDEX [CAPACITY integer]]
@@ -63,8 +65,9 @@ ast::ColumnDefinition column(TokenStream& in, std::vector<ast::KeyConstraint>& k
     }
   }
   for (const std::string_view phrase :
-       {"CHECK", "REFERENCES", "COLLATE", "GENERATED", "ALIAS", "EPHEMERAL", "HEADERS", "HEADER"})
+       {"CHECK", "REFERENCES", "COLLATE", "GENERATED", "EPHEMERAL", "HEADERS", "HEADER"})
     in.refuse(phrase);
+  in.refuse("ALIAS", "use MATERIALIZED, or a view");
   if (in.at("TTL")) in.reject(in.span(), "a column's TTL is not supported", ErrorCode::kUnsupported);
   result.span = in.since(result.name.span.begin);
   return result;
@@ -232,7 +235,9 @@ void alter_column(TokenStream& in, ast::AlterTable& out) {
   out.action = TableAction::kTuneColumn;
   in.accept("COLUMN");
   out.names.push_back(name(in, "a column name"));
-  in.refuse("TYPE");
+  for (const std::string_view phrase :
+       {"TYPE", "SET DATA TYPE", "SET DEFAULT", "SET NOT NULL", "DROP DEFAULT", "DROP NOT NULL"})
+    in.refuse(phrase, kReplaceColumn);
   if (in.accept_clause("ADD INDEX")) {
     if (in.accept("CAPACITY")) whole_number(in, "a capacity");
   } else if (in.accept_clause("SYMBOL CAPACITY")) {
@@ -317,8 +322,9 @@ ast::Statement::Node alter_table(TokenStream& in) {
   on_cluster(in);
   if (in.at("MODIFY REFRESH") || in.at("MODIFY QUERY")) return modify_view(in, std::move(result.table));
   if (auto mutation = accept_mutation(in, result.table)) return std::move(*mutation);
-  for (const std::string_view phrase : {"MODIFY COLUMN", "MODIFY ORDER BY", "REPLACE PARTITION",
-                                        "DETACH PARTITION", "ATTACH PARTITION", "SET TYPE"})
+  in.refuse("MODIFY COLUMN", kReplaceColumn);
+  for (const std::string_view phrase : {"MODIFY ORDER BY", "REPLACE PARTITION", "DETACH PARTITION",
+                                        "ATTACH PARTITION", "SET TYPE", "SET PARAM"})
     in.refuse(phrase);
   if (in.accept("ADD")) {
     at_table_key(in) ? add_key(in, result) : add_column(in, result);

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "sql/grammar.h"
+#include "sql/missing_syntax.h"
 
 namespace freshet {
 namespace grammar {
@@ -336,7 +337,7 @@ Result<ParsedStatement> parse_statement(std::string_view text) {
     parsed.statement->notices = std::move(in.notices());
   }
   if (!in.at(TokenKind::kEnd)) in.expected("the end of the statement");
-  if (auto& error = in.error()) return std::move(*error);
+  if (auto& error = in.error()) return name_missing_syntax(text, std::move(*error));
   parsed.consumed = in.token().text.empty() ? text.size() : in.span().end;
   parsed.parameter_count = in.parameter_count();
   return parsed;

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/limits.h"
+#include "sql/missing_syntax.h"
 #include "sql/parser.h"
 
 namespace freshet {
@@ -156,11 +157,11 @@ void TokenStream::reject(Error error) {
   possible_typo_ = false;
 }
 
-void TokenStream::refuse(std::string_view phrase) {
+void TokenStream::refuse(std::string_view phrase, std::string_view instead) {
   // What is not supported is not suggested.
   if (!starts_phrase(token_, phrase)) return;
   const uint32_t begin = position();
-  if (accept(phrase)) reject(since(begin), concat(phrase, " is not supported"), ErrorCode::kUnsupported);
+  if (accept(phrase)) reject(not_supported(phrase, instead).at(since(begin)));
 }
 
 void TokenStream::reject_repeat(bool repeated, uint32_t begin) {

@@ -51,8 +51,8 @@ class TokenStream {
   void expected(std::string_view what);
   void reject(Span span, std::string message, ErrorCode code = ErrorCode::kSyntax);
   void reject(Error error);
-  // Fails with "<phrase> is not supported" if the phrase comes next.
-  void refuse(std::string_view phrase);
+  // Fails with "<phrase> is not supported" if the phrase comes next. `instead` is the hint.
+  void refuse(std::string_view phrase, std::string_view instead = {});
   // Fails if `repeated`, naming the clause that was just taken.
   void reject_repeat(bool repeated, uint32_t begin);
   // The current token, for a message.

@@ -119,6 +119,61 @@ TEST_CASE("known syntax that has no tree is refused as unsupported") {
   }
 }
 
+TEST_CASE("other systems' syntax is named, with what to write in its place") {
+  const auto refusal = [](std::string_view text) {
+    const auto parsed = parse_statement(text);
+    if (parsed) return std::string("parsed");
+    const Error& error = parsed.error();
+    if (error.code() != ErrorCode::kUnsupported || error.hint().empty()) return error.message();
+    return error.message().substr(0, error.message().find(" is not supported"));
+  };
+  check_all(refusal,
+            {
+                {"SELECT arrayMap(x -> x + 1, a)", "a lambda"},
+                {"SELECT arraySort(x -> -x, a)", "a lambda"},
+                {"SELECT arrayFilter((x, y) -> x > y, a, b)", "a lambda"},
+                {"SELECT transform(a, x => x + 1)", "a lambda"},
+                {"SELECT reduce(a, 0, (s, x) => s + x)", "a lambda"},
+                {"SELECT a > 1 ? b : c", "the operator ?"},
+                {"SELECT t.1", "t.1"},
+                {"SELECT (1 AS n) + n", "an alias inside an expression"},
+                {"SELECT a IN t", "IN without parentheses"},
+                {"SELECT t.* EXCEPT (a, b) FROM t", "* EXCEPT"},
+                {"SELECT * EXCEPT a FROM t", "* EXCEPT"},
+                {"SELECT TOP 3 a FROM t", "SELECT TOP"},
+                {"SELECT a DIV 2", "DIV"},
+                {"SELECT 1 WHERE a mod b = 0", "MOD"},
+                {"SELECT a REGEXP 'b'", "REGEXP"},
+                {"SELECT 1 FROM a LEFT SEMI JOIN b ON c", "SEMI JOIN"},
+                {"SELECT 1 FROM (a ANTI JOIN b ON c)", "ANTI JOIN"},
+                {"SELECT 1 FROM a SPLICE JOIN b", "SPLICE JOIN"},
+                {"SELECT 1 FROM a WINDOW JOIN b", "WINDOW JOIN"},
+                {"SELECT 1 FROM a LEFT ARRAY JOIN b", "LEFT ARRAY JOIN"},
+                {"SELECT a FROM t SAMPLE 0.1", "SAMPLE"},
+                {"SELECT a FROM t LATEST BY k", "LATEST BY"},
+                {"SELECT * FROM t PIVOT (sum(a) FOR k IN (1))", "PIVOT"},
+                {"SELECT k FROM t GROUP BY k WITH TOTALS", "WITH TOTALS"},
+                {"CREATE TABLE u AS SELECT k FROM t GROUP BY k WITH ROLLUP", "WITH ROLLUP"},
+                {"SELECT a FROM t ORDER BY a /* gaps */ with\nfill STEP 1", "WITH FILL"},
+                {"CREATE MATERIALIZED VIEW v AS SELECT a FROM t ORDER BY a DESC WITH FILL", "WITH FILL"},
+                {"SELECT a FROM t ORDER BY a LIMIT 1 WITH TIES", "WITH TIES"},
+                {"SELECT a FROM t FORMAT JSON", "FORMAT"},
+                {"INSERT INTO t FORMAT CSV", "FORMAT"},
+                {"CREATE TEMPORARY TABLE t (a INT)", "CREATE TEMPORARY"},
+                {"CREATE SOURCE CONNECTOR c", "SOURCE CONNECTOR"},
+                {"USE d", "USE"},
+                {";; WATCH v; SELECT 1", "WATCH"},
+                {"ALTER TABLE t ALTER a SET NOT NULL", "SET NOT NULL"},
+                // The same words as names.
+                {"SELECT arraySort(s->a), arrayConcat(s->a, s->b), f(a, ts => ts)", "parsed"},
+                {"SELECT top, a div, b format FROM t sample", "parsed"},
+                {"SELECT * EXCEPT (SELECT 1)", "parsed"},
+                {"SELECT 1 WHERE format json", "expected the end of the statement, found 'json'"},
+                {"SELECT 1 WHERE id ?", "expected the end of the statement, found '?'"},
+            });
+  CHECK_EQ(error_of("SELECT * EXCEPT (a) FROM t"), "* EXCEPT is not supported @a (write * EXCLUDE (a, b))");
+}
+
 TEST_CASE("a clause that stops short names what may follow") {
   check_errors({
       {"INSERT INTO t (a) 1", "expected VALUES or a query, found '1' @1"},
