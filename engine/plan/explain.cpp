@@ -137,8 +137,11 @@ struct StepWriter {
   std::string operator()(const ScanStep& scan) const {
     const Relation& relation = *scan.relation;
     Labels names;
+    size_t partials = 0;
     for (const size_t column : scan.columns) {
       names.push_back(column < relation.fields.size() ? relation.fields[column].name : "rowid");
+      // A view keeps these for the queries that it answers.
+      if (names.back().starts_with(kHiddenColumnPrefix)) names.back() = concat("partial", ++partials);
       labels.push_back(qualifies ? concat(relation.name, '.', names.back()) : names.back());
     }
     Labels bounds;

@@ -99,8 +99,8 @@ Status execute(Execution& run, const ast::Explain& statement) {
   for (const std::string& view : run.binding.views_read)
     rows.push_back({Value::text(concat("Through view ", view))});
   for (const auto& [view, read, covered] : std::exchange(run.acceleration.used, {}))
-    rows.push_back({Value::text(
-        concat("Accelerated by ", view->name, ": ", read, " rows to read in place of ", covered))});
+    rows.push_back({Value::text(concat("Accelerated by ", view->name, ": ", read,
+                                       read == 1 ? " row" : " rows", " to read in place of ", covered))});
   for (const std::string& miss : run.acceleration.misses) rows.push_back({Value::text(miss)});
   if (statement.analyze) rows.push_back({Value::text(concat("Time: ", micros, " microseconds"))});
   run.give(plan_fields(), rows);
