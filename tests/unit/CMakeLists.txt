@@ -25,6 +25,17 @@ foreach(layer IN LISTS folders)
   endif()
 endforeach()
 
+# These hold the tests of limits, where a refusal must come quickly and in little memory. WebAssembly has no
+# resource limits, so its heap is capped at link time, and its time by ctest.
+foreach(layer IN ITEMS db sql)
+  if(EMSCRIPTEN)
+    set_tests_properties(unit.${layer} PROPERTIES TIMEOUT 150)
+    target_link_options(unit_${layer} PRIVATE -sMAXIMUM_MEMORY=1GB)
+  elseif(NOT FRESHET_SANITIZE_THREADS)
+    target_sources(unit_${layer} PRIVATE resource_caps.cpp)
+  endif()
+endforeach()
+
 target_sources(unit_ffi PRIVATE ${PROJECT_SOURCE_DIR}/tests/sim/faulty_disk.cpp)
 target_include_directories(unit_ffi PRIVATE ${PROJECT_SOURCE_DIR}/tests/sim)
 

@@ -1,4 +1,5 @@
 // Each limit, just within it and just past it. The figures are those of docs/limits.md.
+// resource_caps.cpp bounds the time and the memory of the whole program.
 #include <doctest/doctest.h>
 
 #include "db/recovery.h"
