@@ -3,6 +3,7 @@
 #include <set>
 
 #include "format/csv_splitter.h"
+#include "time/scanner.h"
 
 namespace freshet {
 namespace {
@@ -16,26 +17,42 @@ bool is_figure(const std::string& value) {
 
 struct LeadingRow {
   Unread start;
+  char delimiter = 0;
   size_t width = 0;
   // Those of its fields that are not empty.
   std::vector<std::string> values;
   bool follows_blank = false;
   // As a spreadsheet saves a title: only its first field is filled, and it has more.
   bool is_padded = false;
+  // Its delimiters that a space follows, as in a sentence.
+  size_t spaced = 0;
+  // It has a figure after a space, as in "January 2026".
+  bool mentions_figure = false;
 
+  bool is_spaced() const { return spaced != 0 && spaced + 1 == width; }
   bool has_figure() const { return std::ranges::any_of(values, is_figure); }
 };
+
+void note_wording(LeadingRow& row, std::string_view line) {
+  for (size_t i = 1; i + 1 < line.size(); ++i) {
+    if (line[i] != ' ') continue;
+    row.spaced += line[i - 1] == row.delimiter ? 1 : 0;
+    row.mentions_figure = row.mentions_figure || TimeScanner::is_digit(line[i + 1]);
+  }
+}
 
 // A title may have a stray quote, so a line that does not split is one field.
 Result<std::vector<LeadingRow>> leading_rows(Unread input, Cells& cells, std::optional<char> delimiter) {
   std::vector<LeadingRow> rows;
   for (bool follows_blank = false; input.at != input.end && rows.size() <= kMostTitleRows;) {
     LeadingRow row{.start = input, .follows_blank = follows_blank};
-    CsvSplitter splitter(delimiter ? *delimiter : guess_delimiter(input.text()), "");
+    row.delimiter = delimiter ? *delimiter : guess_delimiter(input.text());
+    CsvSplitter splitter(row.delimiter, "");
     TRY_ASSIGN(const std::optional<Fault> fault, splitter.split_first(input, cells, row.values));
     if (fault) row.values = {"?"};
     row.width = row.values.size();
     if (row.width == 0) break;
+    note_wording(row, {row.start.at, input.at});
     const bool starts_filled = !row.values[0].empty();
     std::erase(row.values, std::string());
     row.is_padded = starts_filled && row.values.size() == 1 && row.width > 1;
@@ -43,6 +60,17 @@ Result<std::vector<LeadingRow>> leading_rows(Unread input, Cells& cells, std::op
     if (!follows_blank) rows.push_back(std::move(row));
   }
   return rows;
+}
+
+// Whether a line that may hold the delimiter is plainly no header, given the two rows that would follow a
+// title.
+bool is_title_above(const LeadingRow& line, const LeadingRow& header, const LeadingRow& first) {
+  if (header.has_figure() || header.values.size() < 2) return false;
+  // It is rather a row whose text lacks its quotes.
+  if (header.spaced != 0 && !header.is_spaced()) return false;
+  const bool is_sentence = line.is_spaced() && !header.is_spaced();
+  if (line.width < header.values.size()) return is_sentence || first.has_figure();
+  return is_sentence && (line.mentions_figure || line.delimiter != header.delimiter) && first.has_figure();
 }
 
 size_t row_like_a_header(std::span<const LeadingRow> rows) {
@@ -55,7 +83,8 @@ size_t row_like_a_header(std::span<const LeadingRow> rows) {
     const bool stands_out = row.follows_blank ? width > widest_above && !is_figure(row.values[0])
                                               : width >= 2 * widest_above && !row.has_figure() &&
                                                     (follows_title || rows[i + 1].has_figure());
-    if (stands_out && rows[i + 1].width >= width) return i;
+    const auto is_title = [&](const LeadingRow& line) { return is_title_above(line, row, rows[i + 1]); };
+    if ((stands_out || std::ranges::all_of(rows.first(i), is_title)) && rows[i + 1].width >= width) return i;
     // Rows of data have begun.
     if (width > 2 && row.has_figure()) break;
   }

@@ -9,9 +9,8 @@ namespace freshet {
 std::string loose_name(std::string_view name);
 
 // Moves the input to the header, if that is among its first rows and not the very first. With `columns`, the
-// header is the row that names most of them. Without, it is a row of words that is much wider than those
-// above it or set apart from them, and as wide as the next. Each row may have its own delimiter, unless one
-// is given.
+// header is the row that names most of them. Without, it is a row of words that is as wide as the next, while
+// those above it are narrower or read as sentences. Each row may have its own delimiter, unless one is given.
 Status skip_title(Unread& input, Cells& cells, std::optional<char> delimiter,
                   std::span<const std::string> columns);
 

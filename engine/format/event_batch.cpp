@@ -8,6 +8,7 @@
 #include "function/scalar_kernel.h"
 #include "time/calendar.h"
 #include "time/parse.h"
+#include "time/scanner.h"
 #include "time/written.h"
 
 namespace freshet {
@@ -46,10 +47,22 @@ struct FieldTime {
   bool has_date = false;
 };
 
+// Whether it starts with a date such as 20260115, and is no likely count since 1970.
+bool has_compact_date(std::string_view text, bool may_be_duration) {
+  constexpr size_t kDigits = 8;
+  const std::string_view date = text.substr(0, kDigits);
+  return date.size() == kDigits && (date.starts_with("20") || (date.starts_with("19") && !may_be_duration)) &&
+         std::ranges::all_of(date, TimeScanner::is_digit) && !likely_epoch_digits(text) && parse_date(date);
+}
+
 FieldTime time_in(std::string_view text, bool may_be_duration) {
   constexpr size_t kYearDigits = 4;
   // In 2286. A greater number is likelier to be a date without its dashes.
   constexpr int64_t kEndOfCounts = 10'000'000'000'000'000;
+  if (has_compact_date(text, may_be_duration)) {
+    const Result<int64_t> parsed = parse_timestamp(text);
+    return {parsed ? std::optional(*parsed) : std::nullopt, true};
+  }
   const bool starts_with_year = text.size() > kYearDigits && text[kYearDigits] == '-';
   if (!starts_with_year) {
     if (const std::optional<int64_t> time = time_since_1970(text, may_be_duration))

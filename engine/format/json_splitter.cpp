@@ -132,8 +132,10 @@ Result<size_t> JsonSplitter::column_of(std::string_view key) {
 
 SplitResult JsonSplitter::split_line(std::string_view text, uint64_t line, Cells& cells) {
   if (text.front() != '{') {
-    return Fault{
-        line, {}, concat("expected a JSON object but found ", excerpt(text)), std::string(kShapeHint)};
+    return Fault{line,
+                 {},
+                 concat("expected a JSON object but found ", excerpt(text)),
+                 concat(kShapeHint, text.front() == '[' ? "; jq -c '.[]' writes an array so" : "")};
   }
   for (size_t column = 0; column < names_.size(); ++column) cells.set(column, {}, CellKind::kOmitted);
 

@@ -15,6 +15,8 @@ bool is_time_type(const Type& type) {
   return type.id() == TypeId::kTimestamp || type.id() == TypeId::kTimestampNs || type.id() == TypeId::kDate;
 }
 
+bool is_number_type(const Type& type) { return type.is_numeric() || type.is_decimal(); }
+
 Error two_readings(std::string_view text, std::string_view readings, std::string_view option) {
   return fail(ErrorCode::kData, excerpt(text), " is ambiguous: ", readings)
       .with_hint(concat("say which with the option ", option));
@@ -32,8 +34,9 @@ Standard standard_number(const Notation& notation, std::string_view text, const 
         .with_hint(concat("mend the value, or set the mark with the option ", kOption));
   }
   const bool is_whole = type.is_integer() || type.is_uint64();
-  if (other && ((number->is_grouped_by_mark && !notation.has_groups) ||
-                (is_whole && other->is_grouped_by_mark && !notation.decimal_mark)))
+  const bool doubts_dot = !notation.decimal_mark && (is_whole || notation.dots_may_group);
+  if (other &&
+      ((number->is_grouped_by_mark && !notation.has_groups) || (other->is_grouped_by_mark && doubts_dot)))
     return two_readings(text, concat("it may be ", number->standard, " or ", other->standard), kOption);
   // A spreadsheet or a data frame writes whole numbers so too.
   std::string& standard = number->standard;
@@ -93,10 +96,13 @@ Notation Notation::settled() const {
       .decimal_mark = decimal_mark, .has_groups = true, .epoch_digits = epoch_digits, .takes_any_date = true};
 }
 
-bool Notation::applies_to(const Type& type) { return type.is_numeric() || is_time_type(type); }
+bool Notation::applies_to(const Type& type) { return is_number_type(type) || is_time_type(type); }
 
 bool Notation::misleads_casts(const Type& type) const {
-  return is_time_type(type) ? epoch_digits.has_value() : type.is_numeric() && decimal_mark == ',';
+  if (is_time_type(type)) return epoch_digits.has_value();
+  // A cast to an integer takes no dot.
+  const bool doubts_dot = !decimal_mark && dots_may_group && !type.is_integer();
+  return is_number_type(type) && (decimal_mark == ',' || doubts_dot);
 }
 
 Standard Notation::standardise(std::string_view text, const Type& type) const {
@@ -120,7 +126,7 @@ NotationSample::NotationSample(std::span<const Type> types, const Notation& stat
   for (const Type& type : types) {
     Seen& seen = columns_.emplace_back();
     seen.is_typed = type.id() != TypeId::kNull;
-    seen.may_be_numbers = has_local_numbers && (!seen.is_typed || type.is_numeric());
+    seen.may_be_numbers = has_local_numbers && (!seen.is_typed || is_number_type(type));
     seen.may_be_dates = !seen.is_typed || is_time_type(type);
     seen.may_be_epochs = !seen.is_typed;
   }
@@ -143,10 +149,16 @@ void NotationSample::observe(Cells& cells) {
 
 // A value that either mark would fit shows nothing.
 void NotationSample::observe_number(Seen& seen, std::string_view text) const {
+  (text.ends_with(')') || text.ends_with('-') ? seen.has_late_minus : seen.has_plain_end) = true;
   if (text.find_first_not_of("0123456789") == std::string_view::npos) return;
   const std::array readings{scan_written_number(text, kDecimalMarks[0]),
                             scan_written_number(text, kDecimalMarks[1])};
-  seen.has_comma = seen.has_comma || text.find(',') != std::string_view::npos;
+  if (text.find(',') != std::string_view::npos || (readings[0] && readings[0]->standard != text))
+    seen.has_written_number = true;
+  // Telephone numbers and the marks of footnotes are made of these.
+  if ((readings[0] && readings[0]->has_fraction) ||
+      text.find_first_not_of("0123456789 .+-()") != std::string_view::npos)
+    seen.has_sure_number = true;
   if (!readings[0] && !readings[1]) seen.may_be_numbers = seen.is_typed;
   if (readings[0].has_value() == readings[1].has_value()) return;
   const size_t mark = readings[0] ? 0 : 1;
@@ -210,7 +222,9 @@ std::optional<Type> NotationSample::written_type(size_t column, std::string_view
   if (seen.has_values &&
       ((seen.may_be_epochs && is_named_as_time(name)) || (seen.may_be_dates && seen.has_written_date)))
     return TypeId::kTimestamp;
-  if (seen.may_be_numbers && (seen.has_comma || (seen.has_values && notation_of(column).decimal_mark == ',')))
+  const bool is_written =
+      seen.has_written_number && (seen.has_sure_number || (seen.has_late_minus && seen.has_plain_end));
+  if (seen.may_be_numbers && (is_written || (seen.has_values && notation_of(column).decimal_mark == ',')))
     return TypeId::kFloat64;
   return std::nullopt;
 }

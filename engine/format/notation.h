@@ -11,6 +11,8 @@ struct Notation {
   std::optional<char> decimal_mark;
   // Whether the other mark is known to stand between thousands.
   bool has_groups = false;
+  // Whether the file is of a kind that often has decimal commas, so that "1.234" may be a whole number.
+  bool dots_may_group = false;
   std::optional<DateOrder> dates;
   // Whether an option gave that order. Only then can a year be short.
   bool dates_are_stated = false;
@@ -58,7 +60,12 @@ class NotationSample {
     bool may_be_dates = false;
     bool may_be_epochs = false;
     bool has_values = false;
-    bool has_comma = false;
+    // Some value is a number that a cast does not take, and some value could hardly be anything but a number.
+    bool has_written_number = false;
+    bool has_sure_number = false;
+    // Some values end as "(5)" or "5-" does, and some do not.
+    bool has_late_minus = false;
+    bool has_plain_end = false;
     bool has_written_date = false;
   };
 

@@ -40,4 +40,9 @@ bool can_delimit(char c) {
   return c != '"' && c != '\r' && c != '\n' && c != '\0' && static_cast<uint8_t>(c) < 0x80;
 }
 
+bool starts_json(std::string_view line) {
+  line = trim(line);
+  return line == "[" || trim(line.substr(line.starts_with('[') ? 1 : 0)).starts_with('{');
+}
+
 }  // namespace freshet

@@ -40,4 +40,7 @@ Status check_options(const TextOptions& options, TextFormat format);
 
 bool can_delimit(char c);
 
+// Whether a first line is that of JSON: an object, or an array of them, which is then refused as such.
+bool starts_json(std::string_view line);
+
 }  // namespace freshet

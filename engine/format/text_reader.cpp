@@ -166,9 +166,8 @@ Status Reader::start() {
   TRY(skip_lines(options_.skipped_lines.value_or(0)));
   std::string_view line;
   TRY(find_first_line(line));
-  const bool is_json = trim(line).starts_with('{');
   const TextFormat format =
-      stated_format(options_).value_or(is_json ? TextFormat::kJsonLines : TextFormat::kCsv);
+      stated_format(options_).value_or(starts_json(line) ? TextFormat::kJsonLines : TextFormat::kCsv);
   TRY(check_options(options_, format));
   // A header must be right, but a first row may be skipped like any other.
   const bool is_header = options_.header && format != TextFormat::kJsonLines;
@@ -195,7 +194,12 @@ Status Reader::find_header(TextFormat format, std::optional<char>& delimiter, st
     input.take_line(first_line);
     TRY(find_first_line(first_line));
   }
-  if (!delimiter && format == TextFormat::kTsv) delimiter = '\t';
+  if (!delimiter && format == TextFormat::kTsv) {
+    // A spreadsheet may have saved it with another delimiter under its old name.
+    const bool may_be_misnamed =
+        !options_.format && options_.header && input.text().find('\t') == std::string_view::npos;
+    delimiter = may_be_misnamed ? guess_delimiter(first_line, '\t') : '\t';
+  }
   if (!options_.header || options_.skipped_lines || first_line.empty()) return {};
   const uint64_t line = input.line;
   TRY(skip_title(input, cells_, delimiter, options_.column_names));
@@ -210,8 +214,10 @@ Status Reader::start_csv(TextFormat format, std::string_view first_line) {
   std::optional<char> delimiter = options_.delimiter;
   TRY(find_header(format, delimiter, first_line));
   const char usual = options_.notation.decimal_mark == ',' ? ';' : ',';
-  CsvSplitter& csv =
-      csv_.emplace(delimiter ? *delimiter : guess_delimiter(input.text(), usual), options_.null_text);
+  if (!delimiter) delimiter = guess_delimiter(input.text(), usual);
+  // Spreadsheets take to semicolons where the comma is the decimal mark.
+  options_.notation.dots_may_group = delimiter == ';';
+  CsvSplitter& csv = csv_.emplace(*delimiter, options_.null_text);
   if (first_line.empty()) return {};
 
   header_line_ = input.line;

@@ -20,7 +20,7 @@ bool looks_like_formula(std::string_view text) {
 // Also whatever could mislead a reader that judges the format by the first line.
 bool needs_quotes(std::string_view text, char delimiter) {
   if (text.empty() || trim(text).size() != text.size()) return true;
-  if (text.front() == '{' || text.starts_with("sep=") || text.starts_with(kByteOrderMark)) return true;
+  if (starts_json(text) || text.starts_with("sep=") || text.starts_with(kByteOrderMark)) return true;
   return std::ranges::any_of(text, [delimiter](char c) {
     return c == delimiter || c == '"' || c == '\n' || c == '\r' ||
            (delimiter != '\t' && std::ranges::find(kUsualDelimiters, c) != kUsualDelimiters.end());
@@ -62,6 +62,8 @@ Status TextWriter::start(std::span<const Field> fields) {
       key.push_back(':');
     } else if (options_.header) {
       add_cell(name, options_.guard_formulas);
+      // With no tab beside it, a comma in it would be taken for the delimiter.
+      if (width_ == 1 && pending_ == name && needs_quotes(name, ',')) pending_ = quote(name, '"');
       pending_.push_back(column + 1 == width_ ? '\n' : delimiter_);
     }
   }

@@ -1,6 +1,7 @@
 #include "format/type_guess.h"
 
 #include "format/converter.h"
+#include "format/written_number.h"
 
 namespace freshet {
 namespace {
@@ -50,6 +51,19 @@ uint8_t shape_of(std::string_view text, CellKind kind) {
   return text.front() != '+' && fits_bigint(body, has_sign) ? kInteger : kOther;
 }
 
+// Such as "$101.5", "-€3" or "(5)". It is text, but was likely meant as a number.
+bool is_amount(std::string_view text) {
+  constexpr size_t kLongestPrefix = 6;
+  const auto is_number = [](std::string_view rest) {
+    return scan_written_number(rest, '.') || scan_written_number(rest, ',');
+  };
+  for (const std::string_view currency : {"$", "\u20ac", "\u00a3", "\u00a5", "\u20b9"}) {
+    if (const size_t at = text.substr(0, kLongestPrefix).find(currency); at != std::string_view::npos)
+      return is_number(concat(text.substr(0, at), trim(text.substr(at + currency.size()))));
+  }
+  return (text.starts_with('(') || text.starts_with("\u2212")) && is_number(text);
+}
+
 TypeId type_for(uint8_t shapes) {
   const auto only = [shapes](int allowed) { return (shapes & ~allowed) == 0; };
   if (shapes == 0) return TypeId::kText;
@@ -73,7 +87,7 @@ Status TypeGuess::observe(Cells& cells, size_t column) {
     ++values_;
     const uint8_t shape = shape_of(text, kinds[row]);
     shapes_ |= shape;
-    if (shape == kOther) ++plain_texts_;
+    if (shape == kOther && !is_amount(text)) ++plain_texts_;
     if (type_for(shapes_) == TypeId::kText) note_misfit(text, cells.line(row));
     if (text.size() > kLongestSymbol || kinds[row] == CellKind::kNested) may_be_symbol_ = false;
   }

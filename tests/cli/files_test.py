@@ -89,8 +89,24 @@ class Layout(FileCase):
         self.assertEqual(self.load(lines(",city", "Ann,Rome"))[0], [{"column1": "Ann", "city": "Rome"}])
         self.assertEqual(self.copy(lines("Name,,,", HEADER, *LINES))[0], CLEAN)
 
+    def test_titles_that_hold_the_delimiter(self):
+        for title in ("Trades, January 2026", "Trades, as of January 15, 2026", "Trades, all, of, 2026"):
+            for mark in ",;":
+                with self.subTest(title=title, mark=mark):
+                    rows, messages = self.load(lines(title, f"name{mark}price", f"AMD{mark}1.5"))
+                    self.assertEqual(rows, [{"name": "AMD", "price": 1.5}])
+                    self.assertIn(f"the header is on line 2; skipped '{title}'", messages)
+        self.assertEqual(self.load(lines("Trades, all desks", "name;n", "A;1"))[0], [{"name": "A", "n": 1}])
+        self.assert_clean([lines("Sales", "Region,North,all", HEADER, *LINES)])
+        self.assertEqual(self.load(lines("Staff, all sites", "name,city,role", "Ann,Rome,cook"))[0],
+                         [{"name": "Ann", "city": "Rome", "role": "cook"}])
+
+    def test_a_spaced_header_is_no_title(self):
+        self.assertEqual(self.load(lines("name, room", "Ann,none", "Bob,5"))[0],
+                         [{"name": "Ann", "room": "none"}, {"name": "Bob", "room": "5"}])
+
     def test_a_first_row_that_does_not_fit_names_the_options(self):
-        for text in (lines("Sales, January", "name,amount,price", "a,1,2.5"), lines("price", "1,5", "2,5")):
+        for text in (lines("Sales,Europe", "name,2025,2026", "a,1,2.5"), lines("price", "1,5", "2,5")):
             message = self.load(text, status=1)[1]
             self.assertIn("--skip", message)
             self.assertIn("--delimiter", message)
@@ -104,6 +120,8 @@ class Layout(FileCase):
     def test_a_short_header_is_no_title(self):
         self.assertIn("expected 1 fields but found 2",
                       self.load(lines("name", "Smith, John", "Doe, Jane", "Roe, Al"), status=1)[1])
+        self.assertIn("expected 2 fields but found 3",
+                      self.load(lines("name,note", "Ann,good, thanks", "Bob,bad, 2 stars"), status=1)[1])
 
     def test_skip_says_where_the_header_is(self):
         text = lines("a,b,c,d", "1,2,3,4", HEADER, *LINES)
@@ -156,6 +174,35 @@ class Numbers(FileCase):
         self.assert_refused(lines("name;amount", "a;12.000"), "'12.000' is ambiguous", "DECIMAL")
         self.assertEqual(self.copy(lines("name;amount", "a;12.000"), "(DECIMAL ',')")[0][0]["amount"], 12000)
         self.assertEqual(self.copy(lines("unit_price,amount", "0.5,12.000"))[0][0]["amount"], 12)
+
+    def test_among_semicolons_a_dot_may_group_thousands(self):
+        text = lines("name;unit_price", "a;999", "b;1.234")
+        self.assert_refused(text, "line 3", "'1.234' is ambiguous", "1.234 or 1234", "DECIMAL")
+        self.assertIn("--decimal", self.load(text, status=1)[1])
+        exact = "CREATE TABLE t (unit_price DECIMAL(9, 3))"
+        self.assertIn("is ambiguous", self.copy(text, table=exact, status=1)[1])
+        settled = [(text, ("--decimal", "."), 1.234), (text, ("--decimal", ","), 1234),
+                   (text.replace(";", ","), (), 1.234), (text.replace(";", "\t"), (), 1.234),
+                   (text + "c;1.234,50\n", (), 1234), (text + "c;1.234.567\n", ("--decimal", ","), 1234),
+                   (lines("fee;unit_price", "1;1", "0.5;1.234"), (), 1.234)]
+        settled += [(f"{text}c;{other}\n", (), 1.234) for other in ("1.5", "0.123", "1234.567", "19.99")]
+        for variant, flags, price in settled:
+            with self.subTest(variant):
+                self.assertEqual(self.load(variant, *flags)[0][1]["unit_price"], price)
+
+    def test_a_decimal_column_reads_what_a_double_does(self):
+        query = "CREATE TABLE t (a DECIMAL(9, 2)); COPY t FROM 'f.csv'; SELECT a FROM t"
+        (self.folder / "f.csv").write_text(lines("a;b", "1.234,50;", "(0,75);", "1.200;"))
+        self.assertEqual(self.run_program("--format", "csv", "-c", query)[0], "a\n1234.50\n-0.75\n1200.00\n")
+
+    def test_a_currency_is_never_dropped(self):
+        for amount in ("$101.5", "-\u20ac3", "\u00a3 1,200.50", "101.5 \u20ac"):
+            text = lines("unit_price", f'"{amount}"')
+            self.assert_refused(text, f"cannot convert '{amount}' to DOUBLE")
+            rows, messages = self.load(text)
+            self.assertEqual(rows, [{"unit_price": amount}])
+            self.assertIn(f"column 'unit_price' is text because of '{amount}' on line 2", messages)
+        self.assertNotIn("is text", self.load(lines("name", "$HOME"))[1])
 
     def test_a_column_keeps_to_one_mark(self):
         self.assert_refused(with_numbers("1.5", "1", "2,5"), "line 3", "decimal mark of its column is '.'")
@@ -219,9 +266,19 @@ class Times(FileCase):
         self.run_program("--db", "db", "ingest", "-", stdin=text)
         found = self.run_program("--db", "db", "--format", "json", "-c", "SELECT _time FROM main")[0]
         self.assertEqual(json.loads(found), [{"_time": CLEAN[1]["ts"]}] * 4)
-        for time in ("03/04/2026", "2026-01-15 10:00:00 EST", "20260115103000"):
+        for time in ("03/04/2026", "2026-01-15 10:00:00 EST", "20260115103000", 202601151030):
             messages = self.run_program("--db", "db", "ingest", "-", stdin=json.dumps({"ts": time}))[1]
             self.assertIn("cannot be read", messages)
+
+    def test_events_and_files_read_a_date_without_dashes_alike(self):
+        times = [{"ts": "2026-01-15T00:00:00.000000Z"}, {"ts": "2026-01-15T00:30:00.000000Z"}]
+        table = "CREATE TABLE t (ts TIMESTAMP)"
+        self.assertEqual(self.copy(lines("ts", "20260115", "20260115T003000Z"), table=table)[0], times)
+        for name in ("timestamp", "ts"):
+            self.run_program("--db", name, "ingest", "-",
+                             stdin=lines(json.dumps({name: 20260115}), f"{name}=20260115T003000Z"))
+            found = self.run_program("--db", name, "--format", "json", "-c", "SELECT _time AS ts FROM main")
+            self.assertEqual(json.loads(found[0]), times)
 
     def test_json_lines_and_events(self):
         text = lines(json.dumps({"ts": 1772636767000}), json.dumps({"ts": "15 Jan 2026 00:30"}))

@@ -63,6 +63,11 @@ TEST_CASE("what is written reads back, even as a single column") {
   }
 }
 
+TEST_CASE("a heading is quoted where it would pass for another format") {
+  CHECK(rewrite("\"a,b\"\nc\n", {{"a,b", TypeId::kText}}, {{.name = "t.tsv"}}) == "\"a,b\"\nc\n");
+  CHECK(rewrite("\"[{\"\nc\n", {{"[{", TypeId::kText}}, {}) == "\"[{\"\nc\n");
+}
+
 TEST_CASE("formulas are guarded only on request, and numbers never") {
   const Target target = {{"=s", TypeId::kText}, {"n", TypeId::kInt64}};
   const std::string_view csv = "=s,n\n=1+1,-1\n@a,2\nb=c,3\n";
