@@ -2,9 +2,9 @@ freshet_find(cli11 HEADER CLI/CLI.hpp PACKAGE libcli11-dev)
 freshet_find(libedit HEADER histedit.h LIBRARY edit PACKAGE libedit-dev)
 
 # What the commands and the server share.
-set(base_sources database.cpp display.cpp failure.cpp formats.cpp io.cpp json.cpp lines.cpp
-                 pipe_statement.cpp session.cpp source.cpp stop_signals.cpp subscriptions.cpp table_format.cpp
-                 view_catalog.cpp)
+set(base_sources database.cpp display.cpp failure.cpp formats.cpp input_file.cpp interrupt.cpp json.cpp
+                 lines.cpp output.cpp pipe_statement.cpp progress.cpp session.cpp source.cpp stop_signals.cpp
+                 subscriptions.cpp table_format.cpp view_catalog.cpp)
 add_library(freshet_cli_base STATIC ${base_sources})
 target_compile_definitions(freshet_cli_base PUBLIC _FILE_OFFSET_BITS=64)
 target_include_directories(freshet_cli_base PUBLIC .)

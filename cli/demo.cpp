@@ -7,7 +7,8 @@
 
 #include "commands.h"
 #include "failure.h"
-#include "io.h"
+#include "interrupt.h"
+#include "output.h"
 #include "script.h"
 
 namespace freshet::cli {

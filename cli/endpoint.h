@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "formats.h"
-#include "io.h"
+#include "interrupt.h"
 
 namespace freshet::cli {
 

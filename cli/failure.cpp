@@ -4,7 +4,7 @@
 #include <system_error>
 
 #include "display.h"
-#include "io.h"
+#include "output.h"
 
 namespace freshet::cli {
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "failure.h"
+#include "interrupt.h"
 #include "json.h"
 
 namespace freshet::cli {

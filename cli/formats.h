@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "freshet.h"
-#include "io.h"
+#include "output.h"
 
 namespace freshet::cli {
 

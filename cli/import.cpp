@@ -3,7 +3,8 @@
 #include "commands.h"
 #include "display.h"
 #include "failure.h"
-#include "io.h"
+#include "input_file.h"
+#include "output.h"
 #include "progress.h"
 #include "quoting.h"
 

@@ -9,7 +9,9 @@
 
 #include "display.h"
 #include "failure.h"
-#include "io.h"
+#include "input_file.h"
+#include "interrupt.h"
+#include "output.h"
 
 namespace freshet::cli {
 namespace {

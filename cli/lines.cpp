@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "failure.h"
-#include "io.h"
+#include "input_file.h"
 #include "progress.h"
+#include "text.h"
 
 namespace freshet::cli {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "display.h"
 #include "failure.h"
-#include "io.h"
 #include "lines.h"
+#include "output.h"
 #include "pipe_statement.h"
 #include "quoting.h"
 #include "text.h"

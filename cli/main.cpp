@@ -3,9 +3,9 @@
 
 #include "commands.h"
 #include "failure.h"
-#include "io.h"
 #include "kafka/commands.h"
 #include "logs.h"
+#include "output.h"
 #include "script.h"
 #include "server/http/remote.h"
 #include "server/serve.h"

@@ -2,7 +2,7 @@
 #include "commands.h"
 #include "display.h"
 #include "failure.h"
-#include "io.h"
+#include "output.h"
 
 namespace freshet::cli {
 

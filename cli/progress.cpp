@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "display.h"
-#include "io.h"
+#include "output.h"
 
 namespace freshet::cli {
 namespace {

@@ -6,8 +6,10 @@
 #include <cstdio>
 
 #include "failure.h"
-#include "io.h"
+#include "input_file.h"
+#include "output.h"
 #include "source.h"
+#include "text.h"
 
 namespace freshet::cli {
 namespace {

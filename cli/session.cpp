@@ -3,7 +3,7 @@
 #include "database.h"
 #include "display.h"
 #include "failure.h"
-#include "io.h"
+#include "interrupt.h"
 
 namespace freshet::cli {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "endpoint.h"
 #include "options.h"
+#include "output.h"
 #include "subscriptions.h"
 
 namespace freshet::cli {

@@ -7,6 +7,7 @@
 
 #include "formats.h"
 #include "handles.h"
+#include "output.h"
 
 namespace freshet::cli {
 

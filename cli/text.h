@@ -1,4 +1,4 @@
-// Small things to do with ASCII text.
+// Small things to do with text. Only ASCII letters have a case.
 #pragma once
 
 #include <algorithm>
@@ -10,6 +10,11 @@
 namespace freshet::cli {
 
 inline constexpr std::string_view kSpace = " \t\r\n";
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
 
 inline std::string_view trim(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));

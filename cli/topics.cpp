@@ -4,8 +4,8 @@
 #include "commands.h"
 #include "display.h"
 #include "failure.h"
-#include "io.h"
 #include "lines.h"
+#include "output.h"
 #include "quoting.h"
 
 namespace freshet::cli {

@@ -7,8 +7,9 @@
 
 #include "display.h"
 #include "failure.h"
-#include "io.h"
+#include "input_file.h"
 #include "logs.h"
+#include "output.h"
 #include "pipe_statement.h"
 #include "quoting.h"
 #include "view_catalog.h"

@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "display.h"
-#include "io.h"
+#include "output.h"
 
 namespace freshet::cli::kafka {
 namespace {

@@ -6,7 +6,7 @@
 #include <random>
 #include <thread>
 
-#include "io.h"
+#include "input_file.h"
 #include "source.h"
 
 namespace freshet::cli::kafka {

@@ -10,7 +10,7 @@
 #include <cstring>
 
 #include "display.h"
-#include "io.h"
+#include "output.h"
 
 namespace freshet::cli {
 namespace {

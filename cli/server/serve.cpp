@@ -3,8 +3,9 @@
 #include <cstdlib>
 
 #include "database.h"
-#include "io.h"
+#include "input_file.h"
 #include "kafka/commands.h"
+#include "output.h"
 #include "server/http/http_service.h"
 #include "server/listener.h"
 #include "server/postgres/service.h"

@@ -1,5 +1,8 @@
 // The server runs each statement in a Session, as the program would, and sends what that prints.
 #include "server/http/remote.h"
+#include "input_file.h"
+#include "interrupt.h"
+#include "output.h"
 
 #include <cstdlib>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "server/postgres/service.h"
 
-#include "io.h"
+#include "output.h"
 #include "server/listener.h"
 #include "server/postgres/conversation.h"
 #include "server/postgres/login.h"

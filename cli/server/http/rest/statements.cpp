@@ -1,4 +1,5 @@
 // SQL, and the sessions that it can run in.
+#include "output.h"
 #include "server/http/rest/rest.h"
 #include "server/http/row_reply.h"
 #include "source.h"

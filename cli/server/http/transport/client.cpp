@@ -2,7 +2,7 @@
 
 #include <httplib.h>
 
-#include "io.h"
+#include "interrupt.h"
 
 namespace freshet::cli {
 namespace {

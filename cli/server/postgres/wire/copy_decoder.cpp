@@ -5,6 +5,7 @@
 
 #include "server/postgres/wire/bytes.h"
 #include "server/postgres/wire/decode_values.h"
+#include "text.h"
 
 namespace freshet::cli::postgres {
 namespace {
