@@ -69,4 +69,15 @@ Result run(const Statement& statement) {
   return Result(result);
 }
 
+void execute(freshet_connection* connection, std::string_view sql) {
+  call(freshet_execute, connection, sql.data(), sql.size());
+}
+
+Subscription subscribe(freshet_statement* statement, freshet_subscribe_options options) {
+  options.size = sizeof options;
+  freshet_subscription* subscription = nullptr;
+  call(freshet_subscribe, statement, &options, &subscription);
+  return Subscription(subscription);
+}
+
 }  // namespace freshet::cli

@@ -22,8 +22,7 @@ Failure system_failure(const std::string& action) {
 
 Failure engine_failure(freshet_error* error) {
   if (error == nullptr) return Failure("out of memory");
-  Failure failure(freshet_error_message(error), freshet_error_hint(error));
-  failure.status = freshet_error_status(error);
+  Failure failure(freshet_error_status(error), freshet_error_message(error), freshet_error_hint(error));
   if (freshet_error_line(error) != 0) failure.offset = freshet_error_offset(error);
   failure.length = freshet_error_length(error);
   freshet_error_free(error);

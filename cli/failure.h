@@ -12,6 +12,8 @@ namespace freshet::cli {
 struct Failure : std::runtime_error {
   explicit Failure(const std::string& message, std::string advice = {})
       : std::runtime_error(message), hint(std::move(advice)) {}
+  Failure(freshet_status kind, const std::string& message, std::string advice = {})
+      : std::runtime_error(message), status(kind), hint(std::move(advice)) {}
 
   // Writes the message, the source line and the hint to standard error.
   void report() const;

@@ -34,9 +34,7 @@ Failure json_failure(const std::string& fault, std::string_view where) {
   constexpr size_t kShown = 24;
   const auto* end = std::ranges::find_if(where.substr(0, kShown), [](char c) { return c < ' ' || c > '~'; });
   const std::string shown(where.begin(), end);
-  Failure failure("invalid JSON" + (shown.empty() ? "" : " at '" + shown + "'") + ": " + fault);
-  failure.status = FRESHET_DATA;
-  return failure;
+  return {FRESHET_DATA, "invalid JSON" + (shown.empty() ? "" : " at '" + shown + "'") + ": " + fault};
 }
 
 // Of the value that valid text starts with.

@@ -24,10 +24,7 @@ void with_pipe_statement(const Endpoint& endpoint, const std::string& before, co
   } catch (Failure& failure) {
     const bool is_in_query = failure.offset >= start.size() && failure.offset <= own.size();
     failure.offset = is_in_query ? std::optional(*failure.offset - start.size()) : std::nullopt;
-    if (!is_in_query) throw;
-    const Position position = Position().after(std::string_view(query).substr(0, *failure.offset));
-    failure.place = "<query>:" + std::to_string(position.line) + ":" + std::to_string(position.column);
-    failure.source = show_source(query, *failure.offset, failure.length, position);
+    if (is_in_query) point_at(failure, "<query>", query, *failure.offset);
     throw;
   }
 }

@@ -71,9 +71,7 @@ class Script {
     } catch (Failure& failure) {
       // A failure with no position is put at the statement's first word.
       const size_t offset = start + std::min(failure.offset.value_or(blank_length(sql)), length);
-      const Position position = origin_.after(text.substr(0, offset));
-      failure.place = name_ + ":" + std::to_string(position.line) + ":" + std::to_string(position.column);
-      failure.source = show_source(text, offset, failure.length, position);
+      point_at(failure, name_, text, offset, origin_);
       throw;
     }
   }

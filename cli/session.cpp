@@ -89,7 +89,7 @@ void Session::print_events(Printer& printer) const {
 
 void Session::abandon_transaction() const {
   if (freshet_in_transaction(connection()) == 0) return;
-  call(freshet_execute, connection(), "ROLLBACK", FRESHET_TERMINATED);
+  cli::execute(connection(), "ROLLBACK");
   standard_streams().notice(kAbandonedTransaction);
 }
 

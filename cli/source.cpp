@@ -41,6 +41,29 @@ std::string shown(std::string_view text) {
   return printable(spaced);
 }
 
+// Two lines: the one of `text` that holds `offset`, or a part of it if it is long, and a caret under the
+// `length` bytes there. `position` is that of `offset`.
+std::string show_source(std::string_view text, size_t offset, size_t length, Position position) {
+  std::string_view before = text.substr(0, offset);
+  before.remove_prefix(before.rfind('\n') + 1);
+  before.remove_prefix(before.size() - context_bytes(before.rbegin(), before.rend()));
+  // Counting backwards stops after a character's first byte, and so keeps the rest of that character.
+  const bool cut = count_characters(before) + 1 < position.column;
+  while (cut && !before.empty() && !starts_character(before.front())) before.remove_prefix(1);
+
+  std::string_view rest = text.substr(offset);
+  rest = rest.substr(0, rest.find('\n'));
+  if (rest.ends_with('\r')) rest.remove_suffix(1);
+  const std::string_view after = rest.substr(0, context_bytes(rest.begin(), rest.end()));
+
+  const std::string number = " " + std::to_string(position.line);
+  const std::string lead = (cut ? "..." : "") + shown(before);
+  const size_t marked = std::max<size_t>(display_width(shown(after.substr(0, length))), 1);
+  return number + " | " + lead + shown(after) + (after.size() < rest.size() ? "...\n" : "\n") +
+         std::string(number.size(), ' ') + " | " + std::string(display_width(lead), ' ') + '^' +
+         std::string(marked - 1, '~') + '\n';
+}
+
 }  // namespace
 
 Position Position::after(std::string_view text) const {
@@ -66,25 +89,11 @@ size_t blank_length(std::string_view sql) {
   }
 }
 
-std::string show_source(std::string_view text, size_t offset, size_t length, Position position) {
-  std::string_view before = text.substr(0, offset);
-  before.remove_prefix(before.rfind('\n') + 1);
-  before.remove_prefix(before.size() - context_bytes(before.rbegin(), before.rend()));
-  // Counting backwards stops after a character's first byte, and so keeps the rest of that character.
-  const bool cut = count_characters(before) + 1 < position.column;
-  while (cut && !before.empty() && !starts_character(before.front())) before.remove_prefix(1);
-
-  std::string_view rest = text.substr(offset);
-  rest = rest.substr(0, rest.find('\n'));
-  if (rest.ends_with('\r')) rest.remove_suffix(1);
-  const std::string_view after = rest.substr(0, context_bytes(rest.begin(), rest.end()));
-
-  const std::string number = " " + std::to_string(position.line);
-  const std::string lead = (cut ? "..." : "") + shown(before);
-  const size_t marked = std::max<size_t>(display_width(shown(after.substr(0, length))), 1);
-  return number + " | " + lead + shown(after) + (after.size() < rest.size() ? "...\n" : "\n") +
-         std::string(number.size(), ' ') + " | " + std::string(display_width(lead), ' ') + '^' +
-         std::string(marked - 1, '~') + '\n';
+void point_at(Failure& failure, const std::string& name, std::string_view text, size_t offset,
+              Position origin) {
+  const Position position = origin.after(text.substr(0, offset));
+  failure.place = name + ":" + std::to_string(position.line) + ":" + std::to_string(position.column);
+  failure.source = show_source(text, offset, failure.length, position);
 }
 
 }  // namespace freshet::cli

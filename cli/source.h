@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "failure.h"
+
 namespace freshet::cli {
 
 // Both count from 1; the column counts characters.
@@ -18,8 +20,9 @@ struct Position {
 // The bytes of white space and complete comments that `sql` starts with.
 size_t blank_length(std::string_view sql);
 
-// Two lines: the one of `text` that holds `offset`, or a part of it if it is long, and a caret under the
-// `length` bytes there. `position` is that of `offset`; the text may start in the middle of a line.
-std::string show_source(std::string_view text, size_t offset, size_t length, Position position);
+// Makes the failure name and show its place, which is at `offset` in the text. That starts at `origin` in the
+// script called `name`, perhaps in the middle of a line.
+void point_at(Failure& failure, const std::string& name, std::string_view text, size_t offset,
+              Position origin = {});
 
 }  // namespace freshet::cli

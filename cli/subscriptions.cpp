@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "database.h"
 #include "failure.h"
 #include "source.h"
 #include "text.h"
@@ -68,14 +69,10 @@ void Subscriptions::subscribe(const Statement& statement) {
   if (open_.size() >= limits_.count)
     throw Failure("a session may have " + std::to_string(limits_.count) + " subscriptions",
                   "UNSUBSCRIBE ends them");
-  freshet_subscription* subscription = nullptr;
-  freshet_subscribe_options options{};
-  options.size = sizeof options;
-  options.queue_bytes = limits_.queue_bytes;
-  options.context = &has_news_;
-  options.wake = [](void* flag) { *static_cast<std::atomic<bool>*>(flag) = true; };
-  call(freshet_subscribe, statement.get(), &options, &subscription);
-  open_.emplace(++last_number_, subscription);
+  const auto wake = [](void* flag) { *static_cast<std::atomic<bool>*>(flag) = true; };
+  Subscription opened = cli::subscribe(
+      statement.get(), {.queue_bytes = limits_.queue_bytes, .context = &has_news_, .wake = wake});
+  open_.emplace(++last_number_, std::move(opened));
 }
 
 void Subscriptions::unsubscribe(std::string_view sql, Printer& printer) {

@@ -32,9 +32,8 @@ std::string view_sql(const std::string& name) {
 }
 
 Failure missing_view(const std::string& name) {
-  Failure failure("materialized view '" + name + "' does not exist", "mv list shows those that do");
-  failure.status = FRESHET_NOT_FOUND;
-  return failure;
+  return {FRESHET_NOT_FOUND, "materialized view '" + name + "' does not exist",
+          "mv list shows those that do"};
 }
 
 std::string view_heading(const std::string& name, const std::optional<std::string>& retention,

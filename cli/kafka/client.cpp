@@ -9,6 +9,7 @@
 
 #include "display.h"
 #include "output.h"
+#include "text.h"
 
 namespace freshet::cli::kafka {
 namespace {
@@ -47,22 +48,17 @@ void note_error(rd_kafka_t* /*client*/, int code, const char* reason, void* /*op
   client_log().refused_login = reason;
 }
 
-std::string trimmed(const std::string& text) {
-  const size_t first = text.find_first_not_of(" \t\r");
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t\r") + 1 - first);
-}
-
 // A message never quotes the line, which may hold a password.
-void add_property(Properties& properties, const std::string& line, const std::string& place) {
+void add_property(Properties& properties, std::string_view line, const std::string& place) {
   const size_t equals = line.find('=');
-  const std::string key = trimmed(line.substr(0, equals));
+  const std::string key(trim(line.substr(0, equals)));
   if (equals == std::string::npos ||
       key.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._") != std::string::npos)
     throw Failure(place + " is not of the form key=value");
   if (std::ranges::count(kOwnProperties, key) != 0)
     throw Failure("the property " + key + " cannot be set, as Freshet chooses it",
                   key == "group.id" ? "--group names the group" : "");
-  properties[key == "metadata.broker.list" ? "bootstrap.servers" : key] = trimmed(line.substr(equals + 1));
+  properties[key == "metadata.broker.list" ? "bootstrap.servers" : key] = trim(line.substr(equals + 1));
 }
 
 void read_properties(Properties& properties, const std::string& path) {
@@ -70,10 +66,9 @@ void read_properties(Properties& properties, const std::string& path) {
   if (!file) throw system_failure("read " + path);
   size_t number = 0;
   for (std::string line; std::getline(file, line);) {
-    if (number++ == 0 && line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
-    line = trimmed(line);
-    if (!line.empty() && line[0] != '#')
-      add_property(properties, line, "line " + std::to_string(number) + " of " + path);
+    const std::string_view text = trim(number++ == 0 ? without_byte_order_mark(line) : line);
+    if (!text.empty() && text[0] != '#')
+      add_property(properties, text, "line " + std::to_string(number) + " of " + path);
   }
 }
 

@@ -5,13 +5,12 @@
 namespace freshet::cli::kafka {
 
 void store_lags(freshet_connection* connection, std::span<const Lag> lags) {
-  call(freshet_execute, connection,
-       "CREATE TABLE IF NOT EXISTS freshet_kafka_lag"
-       " (topic TEXT, \"partition\" INT, committed_offset BIGINT, end_offset BIGINT, \"lag\" BIGINT)",
-       FRESHET_TERMINATED);
-  call(freshet_execute, connection, "BEGIN IMMEDIATE", FRESHET_TERMINATED);
+  execute(connection,
+          "CREATE TABLE IF NOT EXISTS freshet_kafka_lag"
+          " (topic TEXT, \"partition\" INT, committed_offset BIGINT, end_offset BIGINT, \"lag\" BIGINT)");
+  execute(connection, "BEGIN IMMEDIATE");
   try {
-    call(freshet_execute, connection, "DELETE FROM freshet_kafka_lag", FRESHET_TERMINATED);
+    execute(connection, "DELETE FROM freshet_kafka_lag");
     const Statement insert =
         prepare(connection, "INSERT INTO freshet_kafka_lag VALUES ($1, $2, $3, $4, $4 - $3)");
     for (const Lag& lag : lags) {
@@ -21,7 +20,7 @@ void store_lags(freshet_connection* connection, std::span<const Lag> lags) {
       freshet_bind_int64(insert.get(), 4, lag.end);
       run(insert);
     }
-    call(freshet_execute, connection, "COMMIT", FRESHET_TERMINATED);
+    execute(connection, "COMMIT");
   } catch (const Failure&) {
     freshet_execute(connection, "ROLLBACK", FRESHET_TERMINATED, nullptr);
     throw;

@@ -8,6 +8,7 @@
 
 #include "input_file.h"
 #include "source.h"
+#include "text.h"
 
 namespace freshet::cli::kafka {
 namespace {
@@ -22,7 +23,7 @@ std::string read_script(const std::string& path) {
   std::string text;
   std::array<char, 4096> buffer{};
   while (const size_t count = file.read(buffer)) text.append(buffer.data(), count);
-  return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
+  return std::string(without_byte_order_mark(text));
 }
 
 freshet_topology* plan_script(const KafkaSettings& settings) {
@@ -32,11 +33,9 @@ freshet_topology* plan_script(const KafkaSettings& settings) {
   try {
     call(freshet_topology_plan, script.data(), script.size(), &topology);
   } catch (Failure& failure) {
-    if (!failure.offset) throw;
-    const Position position = Position().after(std::string_view(script).substr(0, *failure.offset));
-    failure.place = (settings.script_path.empty() ? "<command>" : settings.script_path) + ":" +
-                    std::to_string(position.line) + ":" + std::to_string(position.column);
-    failure.source = show_source(script, *failure.offset, failure.length, position);
+    if (failure.offset)
+      point_at(failure, settings.script_path.empty() ? "<command>" : settings.script_path, script,
+               *failure.offset);
     throw;
   }
   return topology;

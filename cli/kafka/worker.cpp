@@ -39,7 +39,7 @@ Worker::Worker(Setup setup)
       pipeline_(setup_.settings, setup_.directory / "kafka"),
       connection_(cli::connect(setup_.db)),
       cluster_(pipeline_.group(), properties_) {
-  call(freshet_execute, connection_.get(), "SET busy_timeout = 20", FRESHET_TERMINATED);
+  execute(connection_.get(), "SET busy_timeout = 20");
   call(freshet_topology_withdraw, pipeline_.topology(), -1, connection_.get());
   store_lags(connection_.get(), {});
 }

@@ -32,6 +32,8 @@ class Signal {
   }
 
   void raise() const { eventfd_write(descriptor_.get(), 1); }
+  // The same, as a callback of freshet.h.
+  static void raise_at(void* signal) { static_cast<const Signal*>(signal)->raise(); }
   void clear() const {
     eventfd_t count = 0;
     eventfd_read(descriptor_.get(), &count);

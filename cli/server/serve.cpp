@@ -79,7 +79,7 @@ void run_server(const Options& options) {
   stop_signals.wait();
   write_message("draining\n");
   shut_down(server, services);
-  call(freshet_execute, admin.get(), "CHECKPOINT", FRESHET_TERMINATED);
+  execute(admin.get(), "CHECKPOINT");
   write_message("stopped after a checkpoint\n");
 }
 

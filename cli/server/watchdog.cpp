@@ -79,15 +79,14 @@ Watch::~Watch() {
 }
 
 Failure Watch::failure() const {
-  Failure failure(cause_ == Cause::kShutdown ? "the statement was stopped: the server is shutting down"
-                                             : "the statement was stopped: its client has gone");
   if (cause_ == Cause::kTimeout) {
-    failure =
-        Failure("the statement was stopped at its time limit of " + std::to_string(limit_.count()) + " ms",
-                limit_ == watchdog_.limit_ ? "the server's --statement-timeout sets the limit" : "");
+    return {FRESHET_INTERRUPTED,
+            "the statement was stopped at its time limit of " + std::to_string(limit_.count()) + " ms",
+            limit_ == watchdog_.limit_ ? "the server's --statement-timeout sets the limit" : ""};
   }
-  failure.status = FRESHET_INTERRUPTED;
-  return failure;
+  return {FRESHET_INTERRUPTED, cause_ == Cause::kShutdown
+                                   ? "the statement was stopped: the server is shutting down"
+                                   : "the statement was stopped: its client has gone"};
 }
 
 }  // namespace freshet::cli

@@ -58,14 +58,4 @@ class Call {
   std::optional<Watch> watch_;
 };
 
-// The members of a request's JSON object. Each refuses a value of another type.
-std::optional<std::string> text_member(JsonView object, std::string_view name);
-std::optional<uint64_t> count_member(JsonView object, std::string_view name);
-std::optional<bool> flag_member(JsonView object, std::string_view name);
-// Refuses anything but an object whose members are among these.
-void check_members(JsonView object, std::initializer_list<std::string_view> names);
-
-// A parameter of the URL that is true, 1, false or 0.
-std::optional<bool> flag_parameter(const Request& request, std::string_view name);
-
 }  // namespace freshet::cli

@@ -1,5 +1,6 @@
 #include "server/http/feed.h"
 
+#include "database.h"
 #include "server/http/row_reply.h"
 
 namespace freshet::cli {
@@ -24,15 +25,10 @@ Feed::Feed(Call& call, const Statement& statement, uint64_t from_commit)
     : client_(call.client),
       subscribers_(
           call.server.metrics.series("freshet_http_subscribers", "Event streams and push queries.")) {
-  freshet_subscribe_options options{};
-  options.size = sizeof options;
-  options.from_commit = from_commit;
-  options.queue_bytes = call.server.limits.buffer_bytes;
-  options.context = &has_news_;
-  options.wake = [](void* signal) { static_cast<const Signal*>(signal)->raise(); };
-  freshet_subscription* subscription = nullptr;
-  cli::call(freshet_subscribe, statement.get(), &options, &subscription);
-  subscription_.reset(subscription);
+  subscription_ = subscribe(statement.get(), {.from_commit = from_commit,
+                                              .queue_bytes = call.server.limits.buffer_bytes,
+                                              .context = &has_news_,
+                                              .wake = Signal::raise_at});
   notices = call.take_notices();
   call.leave_session();
   ++subscribers_;

@@ -1,9 +1,9 @@
 #include "server/http/guards.h"
 
 #include <arpa/inet.h>
-#include <openssl/evp.h>
 
 #include "display.h"
+#include "server/crypto.h"
 #include "text.h"
 
 namespace freshet::cli {
@@ -45,17 +45,6 @@ void check_host(const Server& server, const Request& request) {
       "use localhost, or start the server with --allow-host");
 }
 
-std::optional<std::string> decode_base64(std::string_view text) {
-  std::string bytes(text.size(), '\0');
-  const int count =
-      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                      reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
-  const size_t padding = text.size() - (text.find_last_not_of('=') + 1);
-  if (count < 0 || padding > 2) return std::nullopt;
-  bytes.resize(static_cast<size_t>(count) - padding);
-  return bytes;
-}
-
 struct Credentials {
   std::string user;
   std::string password;
@@ -72,7 +61,7 @@ Credentials credentials_of(const Request& request, bool takes_clickhouse_credent
   if (!header) return {};
   std::string_view rest = *header;
   const bool is_basic = same_ignoring_case(take_until(rest, ' '), "Basic");
-  const auto pair = is_basic ? decode_base64(trim(rest)) : std::nullopt;
+  const auto pair = is_basic ? from_base64(trim(rest)) : std::nullopt;
   if (!pair) throw Failure("the Authorization header is not of the scheme Basic");
   std::string_view password = *pair;
   const std::string user(take_until(password, ':'));

@@ -1,7 +1,5 @@
 #include "server/http/sessions.h"
 
-#include <openssl/rand.h>
-
 #include "server/http/message.h"
 #include "text.h"
 
@@ -166,17 +164,6 @@ void Sessions::patrol() {
              Clock::now() - entry.idle_since >= kLifeWithoutClient;
     });
   }
-}
-
-std::string random_id() {
-  std::string id = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-  std::vector<unsigned char> bytes(id.size());
-  if (RAND_bytes(bytes.data(), static_cast<int>(bytes.size())) != 1)
-    throw Failure("there is no source of randomness");
-  for (size_t i = 0; i < id.size(); ++i) {
-    if (id[i] == 'x') id[i] = "0123456789abcdef"[bytes[i] % 16];
-  }
-  return id;
 }
 
 }  // namespace freshet::cli

@@ -64,7 +64,4 @@ class Sessions {
   std::thread thread_;
 };
 
-// 128 random bits, written as a UUID.
-std::string random_id();
-
 }  // namespace freshet::cli

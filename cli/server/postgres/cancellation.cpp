@@ -1,6 +1,6 @@
 #include "server/postgres/cancellation.h"
 
-#include "server/postgres/scram.h"
+#include "server/crypto.h"
 #include "server/postgres/wire/bytes.h"
 
 namespace freshet::cli::postgres {

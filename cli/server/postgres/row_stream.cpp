@@ -2,23 +2,19 @@
 
 #include <algorithm>
 
+#include "database.h"
+
 namespace freshet::cli::postgres {
 
 RowStream::RowStream(Result result)
     : result_(std::move(result)), columns_(columns_of(result_.get())), texts_(columns_.size()) {}
 
-RowStream::RowStream(const Prepared& statement, const Signal& wake, uint64_t queue_bytes) {
-  freshet_subscribe_options options{};
-  options.size = sizeof options;
-  options.queue_bytes = queue_bytes;
-  options.context = const_cast<Signal*>(&wake);
-  options.wake = [](void* signal) { static_cast<const Signal*>(signal)->raise(); };
-  freshet_subscription* subscription = nullptr;
-  call(freshet_subscribe, statement.get(), &options, &subscription);
-  subscription_.reset(subscription);
-  columns_ = statement.describe().outputs;
-  texts_.resize(columns_.size());
-}
+RowStream::RowStream(const Prepared& statement, const Signal& wake, uint64_t queue_bytes)
+    : subscription_(subscribe(
+          statement.get(),
+          {.queue_bytes = queue_bytes, .context = const_cast<Signal*>(&wake), .wake = Signal::raise_at})),
+      columns_(statement.describe().outputs),
+      texts_(columns_.size()) {}
 
 bool RowStream::next_in_result() {
   if (result_ && call(freshet_result_next, result_.get()) == FRESHET_DONE) result_.reset();

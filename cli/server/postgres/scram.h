@@ -12,6 +12,4 @@ bool prove_password(Client& client, std::string_view verifier);
 // always the same for a user, and cannot be foreseen without `secret`.
 std::string mock_verifier(std::string_view user, std::string_view secret);
 
-std::string random_bytes(size_t count);
-
 }  // namespace freshet::cli::postgres

@@ -2,6 +2,7 @@
 
 #include "database.h"
 #include "quoting.h"
+#include "text.h"
 
 namespace freshet::cli::postgres {
 namespace {
@@ -42,7 +43,7 @@ void SessionSettings::apply(const std::string& name, const std::string& value) {
     call(freshet_set_default, connection_, name.c_str(), value.c_str());
   } catch (const Failure& failure) {
     // Some drivers send their machine's zone and the like, and then go by what they are told.
-    if (failure.status != FRESHET_UNSUPPORTED || is_same_word(name, "client_encoding")) throw;
+    if (failure.status != FRESHET_UNSUPPORTED || same_ignoring_case(name, "client_encoding")) throw;
     notify(name + " stays as it is: " + failure.what());
   }
 }

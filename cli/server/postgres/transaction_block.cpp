@@ -1,5 +1,7 @@
 #include "server/postgres/transaction_block.h"
 
+#include "database.h"
+
 namespace freshet::cli::postgres {
 
 bool writes_rows(std::string_view command) {
@@ -32,7 +34,7 @@ bool TransactionBlock::enter(std::string_view command, bool is_last) {
     if (state_ == State::kExplicit) state_ = State::kImplicit;
   } else if (writes_rows(command)) {
     if (state_ == State::kNone && !is_last) {
-      call(freshet_execute, connection_, "BEGIN", FRESHET_TERMINATED);
+      execute(connection_, "BEGIN");
       state_ = State::kImplicit;
     }
   } else if (command != "BEGIN" && command != "SET" && command != "RESET") {
@@ -60,15 +62,14 @@ void TransactionBlock::fail() {
 void TransactionBlock::commit_implicit() {
   if (state_ != State::kImplicit) return;
   admit("COMMIT");
-  call(freshet_execute, connection_, "COMMIT", FRESHET_TERMINATED);
+  execute(connection_, "COMMIT");
   end();
   // A SET LOCAL has ended with it.
   settings_.refresh();
 }
 
 void TransactionBlock::roll_back() {
-  if (freshet_in_transaction(connection_) != 0)
-    call(freshet_execute, connection_, "ROLLBACK", FRESHET_TERMINATED);
+  if (freshet_in_transaction(connection_) != 0) execute(connection_, "ROLLBACK");
   has_savepoints_ = false;
 }
 

@@ -2,6 +2,8 @@
 #include <cmath>
 
 #include "display.h"
+#include "server/crypto.h"
+#include "server/http/arguments.h"
 #include "server/http/clickhouse/input.h"
 #include "server/http/clickhouse/output.h"
 #include "server/http/routes.h"

@@ -1,6 +1,5 @@
 // Each format is turned into JSON lines as the engine asks for them, so that all values convert as those do.
 #include "server/http/clickhouse/input.h"
-
 #include "quoting.h"
 #include "server/http/type_tree.h"
 #include "text.h"
@@ -10,11 +9,7 @@ namespace {
 
 using Family = ClickHouseFormat::Family;
 
-Failure bad_rows(const std::string& fault) {
-  Failure failure(fault);
-  failure.status = FRESHET_DATA;
-  return failure;
-}
+Failure bad_rows(const std::string& fault) { return {FRESHET_DATA, fault}; }
 
 struct Field {
   // The escapes of an array, a map or a tuple belong to its strings, so they stay until the type is known.
@@ -27,8 +22,8 @@ struct Field {
 // Gives the fields of each row in turn.
 class RowSplitter {
  public:
-  RowSplitter(std::string_view text, const ClickHouseFormat& format) : rest_(text), format_(format) {
-    if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
+  RowSplitter(std::string_view text, const ClickHouseFormat& format)
+      : rest_(without_byte_order_mark(text)), format_(format) {
     const bool is_wrapped =
         format.family == Family::kJsonEachRow && !format.is_compact && trim(rest_).starts_with('[');
     if (!format.is_json() || (format.family == Family::kJsonEachRow && !is_wrapped) || trim(rest_).empty())

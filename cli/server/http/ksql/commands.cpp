@@ -1,6 +1,7 @@
 // POST /ksql
 #include "display.h"
 #include "quoting.h"
+#include "server/http/arguments.h"
 #include "server/http/ksql/ksql.h"
 #include "server/http/row_reply.h"
 #include "server/http/sql_scanner.h"

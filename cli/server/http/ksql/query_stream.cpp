@@ -1,6 +1,7 @@
 // POST /query-stream and /close-query
-#include <openssl/evp.h>
 
+#include "server/crypto.h"
+#include "server/http/arguments.h"
 #include "server/http/ksql/ksql.h"
 #include "server/http/ksql/push_queries.h"
 #include "server/http/row_reply.h"
@@ -50,11 +51,8 @@ void append_ksql_value(freshet_result* result, size_t column, std::string& text)
     append_json_string(value_text(result, column).substr(0, kUpToMilliseconds), text);
   } else if (!is_null && type == FRESHET_TYPE_BLOB) {
     size_t length = 0;
-    const auto* bytes = static_cast<const unsigned char*>(freshet_result_blob(result, column, &length));
-    std::string encoded(((length + 2) / 3 * 4) + 1, '\0');
-    encoded.resize(
-        EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()), bytes, static_cast<int>(length)));
-    append_json_string(encoded, text);
+    const auto* bytes = static_cast<const char*>(freshet_result_blob(result, column, &length));
+    append_json_string(to_base64({bytes, length}), text);
   } else {
     append_json_value(result, column, text);
   }

@@ -1,5 +1,6 @@
 // Subscriptions, as server-sent events.
 #include "quoting.h"
+#include "server/http/arguments.h"
 #include "server/http/feed.h"
 #include "server/http/rest/rest.h"
 #include "server/http/row_reply.h"

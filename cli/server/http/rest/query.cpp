@@ -1,5 +1,7 @@
 // Pipe queries, a page at a time.
 #include "pipe_statement.h"
+#include "server/crypto.h"
+#include "server/http/arguments.h"
 #include "server/http/rest/pipe_outline.h"
 #include "server/http/rest/rest.h"
 #include "server/http/row_reply.h"

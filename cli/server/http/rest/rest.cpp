@@ -2,6 +2,7 @@
 
 #include "database.h"
 #include "display.h"
+#include "server/http/arguments.h"
 #include "server/http/routes.h"
 #include "text.h"
 #include "view_catalog.h"

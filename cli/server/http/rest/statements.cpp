@@ -1,5 +1,7 @@
 // SQL, and the sessions that it can run in.
 #include "output.h"
+#include "server/crypto.h"
+#include "server/http/arguments.h"
 #include "server/http/rest/rest.h"
 #include "server/http/row_reply.h"
 #include "source.h"

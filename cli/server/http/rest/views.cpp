@@ -3,6 +3,7 @@
 
 #include "pipe_statement.h"
 #include "quoting.h"
+#include "server/http/arguments.h"
 #include "server/http/rest/pipe_outline.h"
 #include "server/http/rest/rest.h"
 #include "text.h"

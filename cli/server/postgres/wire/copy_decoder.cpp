@@ -96,11 +96,10 @@ void CopyDecoder::read_start() {
       refuse_data("the data is not in PostgreSQL's binary format");
     take_bytes(take_integer<uint32_t>(), written_);
   } else {
-    constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-    if (peek() != kEnd && unread_.starts_with(kByteOrderMark)) unread_.remove_prefix(kByteOrderMark.size());
+    if (peek() != kEnd) unread_ = without_byte_order_mark(unread_);
     const bool has_names = options_.has_header && read_row();
     for (size_t i = 0; has_names && options_.matches_header && i < fields_.size(); ++i) {
-      if (!is_same_word(fields_[i].text, columns_[i].name))
+      if (!same_ignoring_case(fields_[i].text, columns_[i].name))
         refuse_data("expected " + excerpt(columns_[i].name) + ", but found " + excerpt(fields_[i].text));
     }
   }

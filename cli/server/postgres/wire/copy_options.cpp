@@ -1,21 +1,21 @@
 #include "server/postgres/wire/copy_options.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "server/postgres/wire/error.h"
+#include "text.h"
 
 namespace freshet::cli::postgres {
 namespace {
 
 bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](std::string_view other) { return is_same_word(word, other); });
+  return std::ranges::any_of(words, [&](std::string_view other) { return same_ignoring_case(word, other); });
 }
 
 CopyOptions::Format format_named(const std::string& name) {
-  if (is_same_word(name, "text")) return CopyOptions::Format::kText;
-  if (is_same_word(name, "csv")) return CopyOptions::Format::kCsv;
-  if (is_same_word(name, "binary")) return CopyOptions::Format::kBinary;
+  if (same_ignoring_case(name, "text")) return CopyOptions::Format::kText;
+  if (same_ignoring_case(name, "csv")) return CopyOptions::Format::kCsv;
+  if (same_ignoring_case(name, "binary")) return CopyOptions::Format::kBinary;
   throw SqlError(kInvalidParameterValue, "COPY format " + excerpt(name) + " not recognized",
                  "with a client, the formats are text, csv and binary");
 }
@@ -34,18 +34,13 @@ bool as_switch(const std::string& name, const std::string& value) {
 void mark_columns(std::vector<bool>& flags, std::span<const Column> columns, const std::string& name) {
   bool is_found = false;
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (name == "*" || is_same_word(columns[i].name, name)) flags[i] = is_found = true;
+    if (name == "*" || same_ignoring_case(columns[i].name, name)) flags[i] = is_found = true;
   }
   if (!is_found)
     throw SqlError(kUndefinedColumn, "column " + excerpt(name) + " is not among those of the COPY");
 }
 
 }  // namespace
-
-bool is_same_word(std::string_view a, std::string_view b) {
-  const auto lower = [](unsigned char c) { return std::tolower(c); };
-  return std::ranges::equal(a, b, {}, lower, lower);
-}
 
 CopyOptions::CopyOptions(const StatementOptions& given, std::span<const Column> columns, bool reading)
     : force_quote(columns.size()), force_null(columns.size()), force_not_null(columns.size()) {
@@ -88,7 +83,7 @@ void CopyOptions::set(const std::string& name, const std::string& value, std::sp
   } else if (name == "null" && !is_binary()) {
     null = value;
   } else if (name == "header" && !is_binary()) {
-    matches_header = reading && is_same_word(value, "match");
+    matches_header = reading && same_ignoring_case(value, "match");
     has_header = matches_header || as_switch(name, value);
   } else if ((name == "quote" || name == "escape") && is_csv) {
     (name == "quote" ? quote : escape) = one_character(name, value);

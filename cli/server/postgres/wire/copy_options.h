@@ -38,7 +38,4 @@ struct CopyOptions {
 // How binary data starts.
 inline constexpr std::string_view kCopySignature("PGCOPY\n\377\r\n\0", 11);
 
-// As the engine compares the names of columns.
-bool is_same_word(std::string_view a, std::string_view b);
-
 }  // namespace freshet::cli::postgres

@@ -1,7 +1,5 @@
 #include "server/postgres/wire/decode_values.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -12,6 +10,7 @@
 
 #include "server/postgres/wire/bytes.h"
 #include "server/postgres/wire/epoch.h"
+#include "text.h"
 
 namespace freshet::cli::postgres {
 namespace {
@@ -245,7 +244,7 @@ class ArrayText {
     text.resize(kept);
     if (is_quoted) take();
     if (!is_quoted && text.empty()) refuse();
-    if (!is_literal && text.size() == 4 && strcasecmp(text.c_str(), "null") == 0) {
+    if (!is_literal && same_ignoring_case(text, "null")) {
       out_ += "null";
     } else {
       append_element(out_, type_, text);

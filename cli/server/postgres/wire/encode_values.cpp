@@ -1,7 +1,5 @@
 #include "server/postgres/wire/encode_values.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -12,6 +10,7 @@
 #include "json_library.h"
 #include "server/postgres/wire/bytes.h"
 #include "server/postgres/wire/epoch.h"
+#include "text.h"
 
 namespace freshet::cli::postgres {
 namespace {
@@ -175,7 +174,7 @@ struct Elements : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Elements> {
 };
 
 void append_text_element(std::string& out, const std::string& text) {
-  if (!text.empty() && strcasecmp(text.c_str(), "null") != 0 &&
+  if (!text.empty() && !same_ignoring_case(text, "null") &&
       text.find_first_of("{}\",\\ \t\n\r\v\f") == std::string::npos) {
     out += text;
     return;
