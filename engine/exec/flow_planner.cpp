@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 #include "plan/time_order.h"
 #include "plan/uniqueness.h"
 #include "plan/views/maintainable.h"

@@ -4,7 +4,7 @@
 #include "exec/window_order.h"
 #include "function/carry.h"
 #include "plan/optimizer/ties.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 #include "plan/uniqueness.h"
 #include "plan/views/maintainable.h"
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "plan/rewriting.h"
+#include "plan/building.h"
 #include "task/watermarks.h"
 
 namespace freshet {

@@ -2,7 +2,7 @@
 
 #include "plan/expressions/accessor_binder.h"
 #include "plan/expressions/window_binder.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 
 namespace freshet {
 namespace {

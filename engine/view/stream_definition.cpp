@@ -1,8 +1,8 @@
 #include "view/stream_definition.h"
 
+#include "plan/building.h"
 #include "plan/optimizer/optimizer.h"
 #include "plan/queries/query_binder.h"
-#include "plan/rewriting.h"
 #include "plan/views/maintainable.h"
 #include "plan/views/stream_binder.h"
 #include "storage/key_index.h"

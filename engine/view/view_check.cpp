@@ -1,7 +1,7 @@
 #include "view/view_check.h"
 
+#include "plan/building.h"
 #include "plan/optimizer/optimizer.h"
-#include "plan/rewriting.h"
 #include "view/stream_definition.h"
 #include "view/table_view.h"
 #include "view/window_check.h"

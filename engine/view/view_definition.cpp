@@ -1,8 +1,8 @@
 #include "view/view_definition.h"
 
+#include "plan/building.h"
 #include "plan/optimizer/optimizer.h"
 #include "plan/queries/query_binder.h"
-#include "plan/rewriting.h"
 #include "plan/uniqueness.h"
 #include "plan/views/maintainable.h"
 #include "plan/views/rollup_plan.h"

@@ -3,10 +3,10 @@
 #include "db/streams/stream_statements.h"
 #include "db/writing/ingestion.h"
 #include "function/scalar_kernel.h"
+#include "plan/building.h"
 #include "plan/explain.h"
 #include "plan/queries/merged_rows.h"
 #include "plan/queries/query_binder.h"
-#include "plan/rewriting.h"
 
 namespace freshet {
 namespace {

@@ -1,6 +1,6 @@
 #include "db/table_views/refresh_run.h"
 
-#include "plan/rewriting.h"
+#include "plan/building.h"
 #include "storage/same_rows.h"
 
 namespace freshet {

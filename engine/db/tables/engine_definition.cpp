@@ -4,7 +4,7 @@
 #include "db/tables/row_ttl.h"
 #include "plan/expressions/expression_binder.h"
 #include "plan/queries/merged_rows.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 #include "sql/parser.h"
 #include "storage/key_index.h"
 

@@ -2,9 +2,9 @@
 #include "db/execution.h"
 #include "db/tables/engine_definition.h"
 #include "db/tables/row_ttl.h"
+#include "plan/building.h"
 #include "plan/expressions/expression_binder.h"
 #include "plan/queries/merged_rows.h"
-#include "plan/rewriting.h"
 
 namespace freshet {
 namespace {

@@ -1,7 +1,7 @@
 #include "db/writing/fallbacks.h"
 
 #include "exec/row_filter.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 
 namespace freshet {
 

@@ -3,7 +3,7 @@
 #include "catalog/event_index.h"
 #include "db/access/authorization.h"
 #include "plan/queries/query_binder.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 #include "sql/parser.h"
 #include "sql/pipe_parser.h"
 

@@ -1,8 +1,8 @@
 #include "db/writing/row_merger.h"
 
 #include "exec/row_filter.h"
+#include "plan/building.h"
 #include "plan/queries/merged_rows.h"
-#include "plan/rewriting.h"
 
 namespace freshet {
 

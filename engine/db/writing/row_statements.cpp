@@ -1,7 +1,7 @@
 // INSERT, UPDATE and DELETE.
 #include "db/execution.h"
 #include "db/writing/write_binder.h"
-#include "plan/rewriting.h"
+#include "plan/building.h"
 
 namespace freshet {
 namespace {

@@ -3,7 +3,7 @@
 #include "function/scalar_kernel.h"
 #include "plan/expressions/nullability.h"
 #include "plan/expressions/stateful_binder.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 #include "time/parse.h"
 
 namespace freshet {

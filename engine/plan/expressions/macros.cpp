@@ -2,7 +2,7 @@
 
 #include "plan/expressions/conditionals.h"
 #include "plan/expressions/postgres_calls.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 #include "sql/parser.h"
 
 namespace freshet {

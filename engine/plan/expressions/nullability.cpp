@@ -4,7 +4,7 @@
 
 #include "function/cast.h"
 #include "plan/expressions/typing.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 
 namespace freshet {
 namespace {

@@ -4,8 +4,8 @@
 #include "column/nested.h"
 #include "format/event_splitter.h"
 #include "function/scalar_kernel.h"
+#include "plan/building.h"
 #include "plan/expressions/conditionals.h"
-#include "plan/rewriting.h"
 
 namespace freshet {
 namespace {

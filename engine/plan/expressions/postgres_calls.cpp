@@ -1,7 +1,7 @@
 #include "plan/expressions/postgres_calls.h"
 
 #include "plan/queries/read_access.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 
 namespace freshet {
 namespace {

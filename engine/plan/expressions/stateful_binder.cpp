@@ -9,7 +9,7 @@
 #include "plan/expressions/window_binder.h"
 #include "plan/queries/grouping_sets.h"
 #include "plan/queries/subqueries.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 
 namespace freshet {
 namespace {

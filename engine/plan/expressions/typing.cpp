@@ -6,7 +6,7 @@
 #include "function/cast_nested.h"
 #include "plan/expressions/exact_literals.h"
 #include "plan/queries/merged_rows.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 
 namespace freshet {
 namespace {

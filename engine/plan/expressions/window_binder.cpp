@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "function/anchor.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 #include "time/format.h"
 
 namespace freshet {

@@ -4,7 +4,7 @@
 #include "plan/optimizer/pruning.h"
 #include "plan/optimizer/pushdown.h"
 #include "plan/optimizer/ties.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 #include "plan/views/moving_terms.h"
 
 namespace freshet {

@@ -1,6 +1,6 @@
 #include "plan/optimizer/pushdown.h"
 
-#include "plan/rewriting.h"
+#include "plan/building.h"
 
 namespace freshet {
 namespace {

@@ -3,7 +3,7 @@
 #include <bit>
 #include <numeric>
 
-#include "plan/rewriting.h"
+#include "plan/building.h"
 #include "plan/uniqueness.h"
 
 namespace freshet {

@@ -1,8 +1,8 @@
 // Turns a query that is run for each row of another into one that is run once, for all of them.
 #pragma once
 
+#include "plan/building.h"
 #include "plan/expressions/typing.h"
-#include "plan/rewriting.h"
 
 namespace freshet {
 

@@ -1,10 +1,10 @@
 #include "plan/queries/gapfill_binder.h"
 
 #include "function/interpolation.h"
+#include "plan/building.h"
 #include "plan/expressions/conditionals.h"
 #include "plan/queries/gapfill_calls.h"
 #include "plan/queries/gapfill_range.h"
-#include "plan/rewriting.h"
 
 namespace freshet {
 namespace {

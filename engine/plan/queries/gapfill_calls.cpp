@@ -1,7 +1,7 @@
 #include "plan/queries/gapfill_calls.h"
 
 #include "function/named_arguments.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 
 namespace freshet {
 namespace {

@@ -1,7 +1,7 @@
 #include "plan/queries/gapfill_range.h"
 
 #include "plan/queries/gapfill_calls.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 
 namespace freshet {
 namespace {

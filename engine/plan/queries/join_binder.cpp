@@ -1,6 +1,7 @@
 #include "plan/queries/join_binder.h"
 
 #include "function/scalar_kernel.h"
+#include "plan/building.h"
 #include "plan/expressions/conditionals.h"
 #include "plan/expressions/expression_binder.h"
 #include "plan/expressions/nullability.h"
@@ -8,7 +9,6 @@
 #include "plan/queries/decorrelation.h"
 #include "plan/queries/subqueries.h"
 #include "plan/queries/unnest_binder.h"
-#include "plan/rewriting.h"
 
 namespace freshet {
 namespace {

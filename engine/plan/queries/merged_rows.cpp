@@ -1,7 +1,7 @@
 #include "plan/queries/merged_rows.h"
 
+#include "plan/building.h"
 #include "plan/expressions/typing.h"
-#include "plan/rewriting.h"
 
 namespace freshet {
 namespace {

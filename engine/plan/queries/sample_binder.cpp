@@ -2,10 +2,10 @@
 
 #include "function/scalar_kernel.h"
 #include "function/zone_cache.h"
+#include "plan/building.h"
 #include "plan/expressions/expression_binder.h"
 #include "plan/expressions/window_binder.h"
 #include "plan/queries/sample_grid.h"
-#include "plan/rewriting.h"
 #include "plan/time_order.h"
 #include "time/arithmetic.h"
 #include "time/scanner.h"

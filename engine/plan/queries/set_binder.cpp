@@ -1,6 +1,6 @@
 #include "plan/queries/set_binder.h"
 
-#include "plan/rewriting.h"
+#include "plan/building.h"
 
 namespace freshet {
 namespace {

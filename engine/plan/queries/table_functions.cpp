@@ -4,7 +4,7 @@
 #include "function/scalar_kernel.h"
 #include "plan/queries/read_access.h"
 #include "plan/queries/unnest_binder.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 
 namespace freshet {
 namespace {

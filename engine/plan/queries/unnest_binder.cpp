@@ -2,8 +2,8 @@
 
 #include "column/nested.h"
 #include "function/cast_nested.h"
+#include "plan/building.h"
 #include "plan/queries/subqueries.h"
-#include "plan/rewriting.h"
 
 namespace freshet {
 namespace {

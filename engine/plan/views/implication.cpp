@@ -2,7 +2,7 @@
 
 #include "column/compare.h"
 #include "function/dynamic.h"
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 
 namespace freshet {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 
 namespace freshet {
 

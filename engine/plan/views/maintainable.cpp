@@ -1,7 +1,7 @@
 #include "plan/views/maintainable.h"
 
+#include "plan/building.h"
 #include "plan/expressions/postgres_calls.h"
-#include "plan/rewriting.h"
 #include "plan/uniqueness.h"
 
 namespace freshet {

@@ -1,6 +1,6 @@
 #include "plan/views/moving_terms.h"
 
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 #include "time/calendar.h"
 
 namespace freshet {

@@ -1,8 +1,8 @@
 #include "plan/views/rollup_plan.h"
 
 #include "base/hash.h"
+#include "plan/building.h"
 #include "plan/optimizer/optimizer.h"
-#include "plan/rewriting.h"
 #include "plan/views/maintainable.h"
 #include "plan/views/rollup_rules.h"
 

@@ -1,10 +1,10 @@
 #include "plan/views/stream_binder.h"
 
+#include "plan/building.h"
 #include "plan/expressions/ksql_calls.h"
 #include "plan/expressions/macros.h"
 #include "plan/queries/select_binder.h"
 #include "plan/queries/subqueries.h"
-#include "plan/rewriting.h"
 #include "plan/views/stream_sources.h"
 #include "plan/views/stream_windows.h"
 

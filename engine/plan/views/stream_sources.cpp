@@ -1,9 +1,9 @@
 #include "plan/views/stream_sources.h"
 
+#include "plan/building.h"
 #include "plan/expressions/conditionals.h"
 #include "plan/queries/query_binder.h"
 #include "plan/queries/read_access.h"
-#include "plan/rewriting.h"
 
 namespace freshet {
 namespace {

@@ -1,7 +1,7 @@
 #include "plan/views/stream_windows.h"
 
 #include "base/limits.h"
-#include "plan/rewriting.h"
+#include "plan/building.h"
 
 namespace freshet {
 namespace {

@@ -1,7 +1,7 @@
 // A grouping of one table's rows, described so that a view's can be compared with a query's.
 #pragma once
 
-#include "plan/rewriting.h"
+#include "plan/building.h"
 
 namespace freshet {
 

@@ -1,6 +1,6 @@
 #include "plan/views/threshold.h"
 
-#include "plan/rewriting.h"
+#include "plan/terms.h"
 
 namespace freshet {
 namespace {
