@@ -1,6 +1,6 @@
 #include "view/live_definition.h"
 
-#include "plan/expressions/window_binder.h"
+#include "plan/expressions/durations.h"
 #include "plan/optimizer/optimizer.h"
 #include "plan/queries/query_binder.h"
 #include "time/format.h"

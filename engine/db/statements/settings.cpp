@@ -1,7 +1,7 @@
 // SET and SHOW.
 #include "db/execution.h"
+#include "plan/expressions/durations.h"
 #include "plan/expressions/expression_binder.h"
-#include "plan/expressions/window_binder.h"
 
 namespace freshet {
 namespace {

@@ -3,6 +3,7 @@
 #include "db/statement.h"
 #include "db/statements/procedure.h"
 #include "function/cast_decimal.h"
+#include "plan/expressions/type_binder.h"
 #include "plan/queries/query_binder.h"
 #include "plan/views/stream_binder.h"
 #include "sql/parser.h"

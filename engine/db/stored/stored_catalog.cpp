@@ -1,15 +1,15 @@
 #include "db/stored/stored_catalog.h"
 
-#include "view/stored_job.h"
-#include "view/stored_stream.h"
-
 #include "db/stored/stored_account.h"
 #include "db/tables/engine_definition.h"
 #include "db/tables/table_definition.h"
+#include "plan/expressions/type_binder.h"
 #include "sql/parser.h"
 #include "storage/directory.h"
 #include "view/live_definition.h"
+#include "view/stored_job.h"
 #include "view/stored_rollup.h"
+#include "view/stored_stream.h"
 #include "view/stored_view.h"
 #include "view/table_view.h"
 

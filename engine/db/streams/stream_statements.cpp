@@ -1,5 +1,6 @@
 // CREATE STREAM, CREATE TABLE over a topic, and persistent queries.
 #include "db/streams/stream_statements.h"
+#include "plan/expressions/type_binder.h"
 
 #include <numeric>
 

@@ -11,6 +11,7 @@
 #include "db/tables/row_ttl.h"
 #include "db/tables/table_definition.h"
 #include "db/writing/ingestion.h"
+#include "plan/expressions/type_binder.h"
 
 namespace freshet {
 namespace {

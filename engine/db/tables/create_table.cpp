@@ -5,6 +5,7 @@
 #include "db/tables/partition_ttl.h"
 #include "db/tables/table_definition.h"
 #include "plan/expressions/nullability.h"
+#include "plan/expressions/type_binder.h"
 #include "plan/queries/query_binder.h"
 #include "sql/parser.h"
 

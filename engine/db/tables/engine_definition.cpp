@@ -3,6 +3,7 @@
 #include "db/continuous/hypertables.h"
 #include "db/tables/row_ttl.h"
 #include "plan/expressions/expression_binder.h"
+#include "plan/expressions/type_binder.h"
 #include "plan/queries/merged_rows.h"
 #include "plan/terms.h"
 #include "sql/parser.h"

@@ -4,6 +4,7 @@
 #include "db/continuous/hypertables.h"
 #include "db/tables/engine_definition.h"
 #include "plan/expressions/expression_binder.h"
+#include "plan/expressions/type_binder.h"
 #include "storage/key_index.h"
 
 namespace freshet {

@@ -8,6 +8,7 @@
 #include "plan/queries/query_binder.h"
 #include "plan/queries/read_access.h"
 #include "plan/queries/star_binder.h"
+#include "plan/queries/values_binder.h"
 
 namespace freshet {
 namespace {

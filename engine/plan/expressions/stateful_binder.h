@@ -26,10 +26,6 @@ Result<Expression> bind_stateful(const ExpressionBinder& binder, const ast::Expr
 // Whether the function is an aggregate, one that the binder makes of an aggregate, or grouping().
 bool summarises_group(std::string_view function);
 
-// An aggregate of outer columns alone belongs to the query around.
-bool is_outer_aggregate(const ExpressionBinder& binder, const ast::Expr& expr);
-Result<Expression> bind_outer_aggregate(const ExpressionBinder& binder, const ast::Expr& call);
-
 // finalizeAggregation(), whose result for no rows depends on the dialect.
 Result<Expression> bind_finalized(const ExpressionBinder& binder, Expression state, Span span);
 

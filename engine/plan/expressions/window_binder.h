@@ -15,8 +15,4 @@ Result<Window> bind_window(const ExpressionBinder& binder, const ast::WindowSpec
 // Whether the input's own order will do for the window.
 bool follows_input_order(const Window& window);
 
-// The length of a duration whose unit is at most a week.
-Result<int64_t> micros_in(int64_t count, ast::TimeUnit unit, Span span);
-Result<int64_t> micros_in(const Interval& interval, Span span);
-
 }  // namespace freshet

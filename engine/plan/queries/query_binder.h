@@ -31,14 +31,4 @@ Result<Plan> keep_defined_columns(const Relation& view, Plan plan);
 // Renames the leading fields.
 Status rename_fields(Plan& plan, std::span<const ast::Name> names);
 
-// A plan of the cells, which are in rows of `fields.size()` and have their fields' types.
-class ValuesBuilder {
- public:
-  void add(Expression cell);
-  Plan finish(std::vector<Field> fields, size_t rows) &&;
-
- private:
-  ValuesStep values_;
-};
-
 }  // namespace freshet
