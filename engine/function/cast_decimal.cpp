@@ -107,8 +107,7 @@ Status uint64_to_integer(const Call& call) {
   });
 }
 
-}  // namespace
-
+// Rounds to the type's scale.
 Result<Int256> parse_decimal(std::string_view text, const Type& type) {
   const std::optional<WrittenNumber> number = scan_number(text);
   if (!number) return malformed(text, type);
@@ -128,6 +127,8 @@ Result<Int256> parse_decimal(std::string_view text, const Type& type) {
   if (!holds_count(type, count)) return does_not_fit(text, type);
   return count;
 }
+
+}  // namespace
 
 void append_decimal(std::string& text, const Int256& count, int scale) {
   const auto places = static_cast<size_t>(scale);

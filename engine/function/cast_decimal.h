@@ -9,8 +9,6 @@ namespace freshet {
 // The fewest places that a quotient or a mean has.
 inline constexpr int kQuotientScale = 16;
 
-// Rounds to the type's scale.
-Result<Int256> parse_decimal(std::string_view text, const Type& type);
 void append_decimal(std::string& text, const Int256& count, int scale);
 // The nearest DOUBLE.
 double decimal_to_double(const Int256& count, int scale);

@@ -10,6 +10,15 @@
 namespace freshet {
 namespace {
 
+// How many of a timestamp's microseconds or nanoseconds make one of its last digit.
+int64_t ticks_per_digit(const Type& timestamp) {
+  if (!timestamp.is_restricted()) return 1;
+  int64_t ticks = 1;
+  for (int digit = timestamp.id() == TypeId::kTimestamp ? 6 : 9; digit > timestamp.parameters()[0]; --digit)
+    ticks *= 10;
+  return ticks;
+}
+
 std::optional<int64_t> ticks_counted(int64_t count, const Type& type) {
   int64_t ticks = 0;
   if (__builtin_mul_overflow(count, ticks_per_digit(type), &ticks) || !range_of(type).contains(ticks))
@@ -31,14 +40,6 @@ size_t place_of_label(std::string_view label, const Type& type) {
 }
 
 }  // namespace
-
-int64_t ticks_per_digit(const Type& timestamp) {
-  if (!timestamp.is_restricted()) return 1;
-  int64_t ticks = 1;
-  for (int digit = timestamp.id() == TypeId::kTimestamp ? 6 : 9; digit > timestamp.parameters()[0]; --digit)
-    ticks *= 10;
-  return ticks;
-}
 
 Status number_to_date_time(const Call& call) {
   const Vector& input = call.arguments[0];

@@ -5,9 +5,6 @@
 
 namespace freshet {
 
-// How many of a timestamp's microseconds or nanoseconds make one of its last digit.
-int64_t ticks_per_digit(const Type& timestamp);
-
 // Kernels. A number counts the type's last digit, which for a DateTime is the second.
 Status number_to_date_time(const Call& call);
 Status date_time_to_number(const Call& call);

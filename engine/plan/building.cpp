@@ -64,10 +64,22 @@ Expression column_at(const Plan& plan, size_t index) {
   return Expression::column(index, plan.fields[index].type);
 }
 
+std::vector<Expression> leading_columns(const Plan& plan, size_t count) {
+  std::vector<Expression> columns = plan.columns();
+  columns.resize(count);
+  return columns;
+}
+
+void drop_step(Plan& plan) { plan = Plan(std::move(plan.inputs[0])); }
+
+void drop_step_keeping_names(Plan& plan) {
+  plan.inputs[0].fields = std::move(plan.fields);
+  drop_step(plan);
+}
+
 void keep_leading(Plan& plan, size_t width) {
   if (plan.fields.size() == width) return;
-  std::vector<Expression> columns = plan.columns();
-  columns.resize(width);
+  std::vector<Expression> columns = leading_columns(plan, width);
   plan = Plan::project(std::move(plan), std::move(columns));
 }
 

@@ -1,4 +1,4 @@
-// Adding steps to plans.
+// Adding steps to plans, and taking them out.
 #pragma once
 
 #include "plan/plan.h"
@@ -10,6 +10,12 @@ namespace freshet {
 bool has_node(Plan& plan, const std::function<bool(const Expression&)>& test);
 
 Expression column_at(const Plan& plan, size_t index);
+std::vector<Expression> leading_columns(const Plan& plan, size_t count);
+
+// The step's first input takes its place.
+void drop_step(Plan& plan);
+// The same for a step that passes its input's fields on, which keep the names that it gave them.
+void drop_step_keeping_names(Plan& plan);
 // Drops the fields from `width` on.
 void keep_leading(Plan& plan, size_t width);
 // Where the plan has the value, which it is given as a new last field unless it is a column.

@@ -4,6 +4,12 @@
 
 namespace freshet {
 
+std::vector<Expression> JoinStep::right_keys() const {
+  std::vector<Expression> right(keys.size());
+  std::ranges::transform(keys, right.begin(), &Key::right);
+  return right;
+}
+
 Plan Plan::over(Plan input, Step step) {
   Plan plan{std::move(step), {}, input.fields, input.time_column};
   plan.inputs.push_back(std::move(input));

@@ -154,6 +154,7 @@ struct JoinStep {
   bool strictly_before = false;
 
   bool gives_right() const { return kind <= Kind::kAsof; }
+  std::vector<Expression> right_keys() const;
 };
 
 // UNION ALL: each input in turn. All have the plan's types.
@@ -274,14 +275,17 @@ struct Plan {
   const T* as() const {
     return std::get_if<T>(&step);
   }
+  template <class... Steps>
+  bool is_one_of() const {
+    return (std::holds_alternative<Steps>(step) || ...);
+  }
 
   // The step at the far end of its first inputs, which must be a scan.
   ScanStep& leftmost_scan();
   const ScanStep& leftmost_scan() const;
 
   bool is_stream_step() const {
-    return as<StreamGroupStep>() != nullptr || as<StreamJoinStep>() != nullptr ||
-           as<ChangeRecordsStep>() != nullptr || as<AppendStep>() != nullptr;
+    return is_one_of<StreamGroupStep, StreamJoinStep, ChangeRecordsStep, AppendStep>();
   }
   bool has_stream_step() const {
     return is_stream_step() || std::ranges::any_of(inputs, &Plan::has_stream_step);

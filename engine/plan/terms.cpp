@@ -106,6 +106,8 @@ bool varies(const Expression& node) { return node.volatility != Volatility::kImm
 
 bool is_inequality(std::string_view op) { return op == "<" || op == "<=" || op == ">" || op == ">="; }
 
+bool is_comparison(std::string_view op) { return op == "=" || op == "<>" || is_inequality(op); }
+
 bool can_fail(const Expression& expression) {
   return expression.find([](const Expression& node) {
     return node.kind == Expression::Kind::kCall && call_can_fail(node) && !node.is_uniform();

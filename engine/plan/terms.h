@@ -37,6 +37,8 @@ bool is_volatile(const Expression& expression);
 bool varies(const Expression& node);
 // Whether the operator is <, <=, > or >=.
 bool is_inequality(std::string_view op);
+// The same, or = or <>.
+bool is_comparison(std::string_view op);
 // Whether some row could make it fail. True if in doubt.
 bool can_fail(const Expression& expression);
 

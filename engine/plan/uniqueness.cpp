@@ -47,9 +47,7 @@ bool holds_key(const Plan& plan, ColumnFlags flags, bool nulls_equal) {
   }
   const bool passes_rows = plan.as<JoinStep>() != nullptr
                                ? keeps_left_rows_apart(plan)
-                               : plan.as<FilterStep>() != nullptr || plan.as<WindowStep>() != nullptr ||
-                                     plan.as<SortStep>() != nullptr || plan.as<LimitStep>() != nullptr ||
-                                     plan.as<TopStep>() != nullptr;
+                               : plan.is_one_of<FilterStep, WindowStep, SortStep, LimitStep, TopStep>();
   if (!passes_rows) return false;
   flags.resize(plan.inputs[0].fields.size());
   return holds_key(plan.inputs[0], std::move(flags), nulls_equal);
@@ -63,9 +61,7 @@ std::pair<const Plan*, size_t> stored_origin(const Plan& plan, size_t column) {
     if (value.is_column()) return stored_origin(plan.inputs[0], value.index);
     return {};
   }
-  if (plan.inputs.empty() || plan.as<GroupStep>() != nullptr || plan.as<UnionStep>() != nullptr ||
-      plan.as<FillStep>() != nullptr)
-    return {};
+  if (plan.inputs.empty() || plan.is_one_of<GroupStep, UnionStep, FillStep>()) return {};
   const size_t width = plan.inputs[0].fields.size();
   if (column < width) return stored_origin(plan.inputs[0], column);
   const auto* join = plan.as<JoinStep>();
@@ -95,10 +91,8 @@ bool keeps_left_rows_apart(const Plan& join) {
   const JoinStep& step = *join.as<JoinStep>();
   if (step.kind >= JoinStep::Kind::kAsof) return true;
   if (step.kind == JoinStep::Kind::kFull) return false;
-  std::vector<Expression> keys;
-  keys.reserve(step.keys.size());
-  for (const JoinStep::Key& key : step.keys) keys.push_back(key.right);
-  return is_unique_on(join.inputs[1], keys, std::ranges::any_of(step.keys, &JoinStep::Key::nulls_match));
+  return is_unique_on(join.inputs[1], step.right_keys(),
+                      std::ranges::any_of(step.keys, &JoinStep::Key::nulls_match));
 }
 
 }  // namespace freshet

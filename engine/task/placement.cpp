@@ -102,13 +102,12 @@ class Splitter {
     if (plan.as<LimitStep>() != nullptr)
       return undistributable("LIMIT ranks the rows of all partitions")
           .with_hint("keep the top rows of each key, as with DISTINCT ON, or limit when you read the view");
-    if (plan.as<JoinStep>() != nullptr || plan.as<StreamJoinStep>() != nullptr) return place_join(plan);
+    if (plan.is_one_of<JoinStep, StreamJoinStep>()) return place_join(plan);
     TRY_ASSIGN(Placement rows, place(plan.inputs[0]));
     if (const auto* step = plan.as<ProjectStep>()) return projected(std::move(rows), step->expressions);
     if (const auto* step = plan.as<FilterStep>()) return filtered(plan, step->condition, std::move(rows));
     if (const auto* step = plan.as<WindowStep>()) return place_windows(*step, std::move(rows));
-    if (plan.as<GroupStep>() != nullptr || plan.as<StreamGroupStep>() != nullptr)
-      return place_groups(plan, std::move(rows));
+    if (plan.is_one_of<GroupStep, StreamGroupStep>()) return place_groups(plan, std::move(rows));
     if (plan.as<UnionStep>() != nullptr) return place_union(plan, rows);
     if (const auto* step = plan.as<TopStep>()) {
       TRY(gather(plan.inputs[0], rows, step->partition, {}));
@@ -322,11 +321,9 @@ class Splitter {
 bool needs_old_rows(const Plan& plan, const Relation& relation, bool is_needed) {
   if (const auto* scan = plan.as<ScanStep>()) return is_needed && scan->relation.get() == &relation;
   const auto* filter = plan.as<FilterStep>();
-  if (plan.as<JoinStep>() != nullptr || plan.as<WindowStep>() != nullptr ||
-      (filter != nullptr && filter->condition.reads_clock())) {
+  if (plan.is_one_of<JoinStep, WindowStep>() || (filter != nullptr && filter->condition.reads_clock())) {
     is_needed = true;
-  } else if (plan.is_stream_step() || plan.as<GroupStep>() != nullptr || plan.as<TopStep>() != nullptr ||
-             plan.as<ExchangeStep>() != nullptr) {
+  } else if (plan.is_stream_step() || plan.is_one_of<GroupStep, TopStep, ExchangeStep>()) {
     is_needed = false;
   }
   return std::ranges::any_of(plan.inputs,
@@ -356,8 +353,7 @@ Status split_plan(Placements& known, Sender& sender, const Catalog& catalog, con
 
 Status place_filled_table(Placements& known, const Catalog& catalog, const Relation& table, Plan plan) {
   for (const Plan* step = &plan; step->as<ScanStep>() == nullptr; step = step->inputs.data()) {
-    if (step->as<ProjectStep>() == nullptr && step->as<FilterStep>() == nullptr &&
-        step->as<UnnestStep>() == nullptr)
+    if (!step->is_one_of<ProjectStep, FilterStep, UnnestStep>())
       return undistributable(
           "a view with TO sees batches of one partition, so it can only filter and project");
   }

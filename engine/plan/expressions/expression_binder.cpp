@@ -83,17 +83,11 @@ Result<Expression> or_struct_field(const ExpressionBinder& binder, const ast::Ex
                                    Result<Expression> column) {
   const ast::QualifiedName* path = expr.table();
   if (column || path == nullptr) return column;
-  ast::Expr holder{.kind = ExprKind::kColumn, .span = path->span, .text = path->name.text};
-  if (!path->schema.text.empty())
-    holder.detail =
-        std::make_shared<const ast::QualifiedName>(ast::QualifiedName{{}, path->schema, path->schema.span});
-  Result<Expression> value = binder.bind(holder);
+  Result<Expression> value = binder.bind_path(*path);
   if (!value || value->type.id() != TypeId::kStruct) return column;
   // The whole row has no field that is not a column.
-  if (value->name == "named_struct" && binder.scope().has_table(holder.text)) return column;
-  return call_scalar(binder.context(), "struct_extract",
-                     list_of(std::move(*value), Expression::constant(Value::text(expr.text), expr.span)),
-                     expr.span);
+  if (value->name == "named_struct" && binder.scope().has_table(path->name.text)) return column;
+  return struct_field(binder.context(), std::move(*value), expr.text, expr.span);
 }
 
 // `a->b`, where b is a field of a struct, or else a column with a selector for JSON.
@@ -151,6 +145,14 @@ Result<Expression> ExpressionBinder::bind(const ast::Expr& expr) const {
       (expr.kind == ExprKind::kCall && expr.text.find_first_of("<=>") == 0))
     read_times_as_millis(expr, arguments);
   return combine(expr, std::move(arguments));
+}
+
+Result<Expression> ExpressionBinder::bind_path(const ast::QualifiedName& path) const {
+  ast::Expr column{.kind = ExprKind::kColumn, .span = path.span, .text = path.name.text};
+  if (!path.schema.text.empty())
+    column.detail =
+        std::make_shared<const ast::QualifiedName>(ast::QualifiedName{{}, path.schema, path.schema.span});
+  return bind(column);
 }
 
 Result<Expression> ExpressionBinder::bind_condition(const ast::Expr& expr) const {
@@ -261,8 +263,7 @@ Result<Expression> ExpressionBinder::bind_alias(const ast::Expr& expr, const Exp
       if (is_coalesce(expr.text)) return make_coalesce(context_, std::move(arguments), span);
       if (expr.text == "finalizeaggregation" && arguments.size() == 1)
         return bind_finalized(*this, std::move(arguments[0]), span);
-      if (expr.text == "named_struct" && context_.dialect == ast::Dialect::kKsql)
-        raise_field_names(expr, arguments);
+      if (expr.text == "named_struct" && is_ksql(context_)) raise_field_names(expr, arguments);
       return bind_function_call(*this, expr.text, std::move(arguments), span);
     case ExprKind::kAnd: return make_logical(context_, Kind::kAnd, std::move(arguments), span);
     case ExprKind::kOr: return make_logical(context_, Kind::kOr, std::move(arguments), span);

@@ -52,6 +52,8 @@ class ExpressionBinder {
   const Clause& clause() const { return clause_; }
 
   Result<Expression> bind(const ast::Expr& expr) const;
+  // What stands before a dot, as a column, which may be a struct.
+  Result<Expression> bind_path(const ast::QualifiedName& path) const;
   Result<Expression> bind_condition(const ast::Expr& expr) const;
   Result<std::vector<Expression>> bind_all(std::span<const ast::Expr> exprs) const;
   // A node whose arguments are bound already.

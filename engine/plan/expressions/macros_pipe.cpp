@@ -2,6 +2,7 @@
 #include <array>
 
 #include "plan/expressions/macros.h"
+#include "plan/terms.h"
 
 namespace freshet {
 namespace {
@@ -77,8 +78,7 @@ std::vector<Macro> arithmetic_macros(std::string_view symbol) {
 }  // namespace
 
 std::vector<Macro> pipe_macros(std::string_view name) {
-  if (is_among(name, {"=", "<>", "<", "<=", ">", ">="}))
-    return comparison_macros(name, "dynamic_compare_nulls");
+  if (is_comparison(name)) return comparison_macros(name, "dynamic_compare_nulls");
   if (is_among(name, {"search<", "search<=", "search>", "search>="}))
     return comparison_macros(name.substr(std::string_view("search").size()), "dynamic_compare");
   std::vector<Macro> macros = macros_in(kPipeMacros, name);

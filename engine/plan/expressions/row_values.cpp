@@ -96,10 +96,9 @@ Result<Expression> test_members(BindContext& context, const ast::Expr& test, Row
 }  // namespace
 
 bool is_row_test(const ast::Expr& expr) {
-  constexpr auto kComparisons = std::to_array<std::string_view>({"=", "<>", "<", "<=", ">", ">="});
   if (expr.arguments.empty() || !is_row(expr.arguments[0])) return false;
   const bool tests = expr.kind == ExprKind::kCall
-                         ? expr.arguments.size() == 2 && std::ranges::count(kComparisons, expr.text) != 0
+                         ? expr.arguments.size() == 2 && is_comparison(expr.text)
                          : expr.kind == ExprKind::kIsNull || expr.kind == ExprKind::kIsDistinct ||
                                expr.kind == ExprKind::kInList || expr.kind == ExprKind::kBetween ||
                                expr.kind == ExprKind::kInSubquery;
@@ -131,9 +130,7 @@ Result<std::vector<Expression>> bind_row(const ExpressionBinder& binder, const a
   if (width == 1) return list_of(whole);
   RowMembers members;
   for (const Field& field : whole.type.fields()) {
-    auto arguments = list_of(whole, Expression::constant(Value::text(field.name)));
-    TRY_ASSIGN(members.emplace_back(),
-               call_scalar(binder.context(), "struct_extract", std::move(arguments), row.span));
+    TRY_ASSIGN(members.emplace_back(), struct_field(binder.context(), whole, field.name, row.span));
   }
   return members;
 }

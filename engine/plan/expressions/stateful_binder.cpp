@@ -120,9 +120,7 @@ Result<std::vector<Expression>> bind_parameters(const ExpressionBinder& binder,
 Status apply_filter(BindContext& context, const Expression& condition, StatefulExpression& call) {
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     Expression& input = call.inputs[i];
-    const bool harmless = input.arguments.empty() || condition.find([](const Expression& node) {
-      return node.volatility == Volatility::kVolatile;
-    }) != nullptr;
+    const bool harmless = input.arguments.empty() || is_volatile(condition);
     if (i != call.function.filtered_input && harmless) continue;
     TRY_ASSIGN(input, null_unless(context, condition, std::move(input)));
   }

@@ -29,9 +29,8 @@ bool has_fraction(const Expression& number) {
 
 // A DYNAMIC is compared as what it is compared with: as a number, as text and so on.
 Status read_dynamic_as_other(BindContext& context, std::string_view name, std::span<Expression> arguments) {
-  constexpr auto kComparisons = std::to_array<std::string_view>({"=", "<>", "!=", "<", "<=", ">", ">="});
   if (arguments.size() != 2 || arguments[0].type.is_dynamic() == arguments[1].type.is_dynamic() ||
-      std::ranges::count(kComparisons, name) == 0)
+      !is_comparison(name))
     return {};
   Expression& dynamic = arguments[arguments[0].type.is_dynamic() ? 0 : 1];
   const Expression& other = arguments[arguments[0].type.is_dynamic() ? 1 : 0];
@@ -143,6 +142,11 @@ Result<Expression> call_scalar(BindContext& context, std::string_view name, std:
   if (!exact_digits.empty() && call.is_constant())
     call.value = Value::written_real(call.value.as_real(), exact_digits);
   return call;
+}
+
+Result<Expression> struct_field(BindContext& context, Expression value, std::string_view name, Span span) {
+  return call_scalar(context, "struct_extract",
+                     list_of(std::move(value), Expression::constant(Value::text(name), span)), span);
 }
 
 Result<Expression> as_condition(BindContext& context, Expression expression, std::string_view place) {

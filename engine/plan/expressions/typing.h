@@ -20,6 +20,7 @@ Result<Expression> try_convert(BindContext& context, Expression expression, cons
 // `names` is as for bind_scalar().
 Result<Expression> call_scalar(BindContext& context, std::string_view name, std::vector<Expression> arguments,
                                Span span, std::span<const std::string_view> names = {});
+Result<Expression> struct_field(BindContext& context, Expression value, std::string_view name, Span span);
 Expression folded(BindContext& context, Expression expression);
 
 // `place` names the clause for the error.

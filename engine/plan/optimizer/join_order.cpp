@@ -53,8 +53,7 @@ double estimate_rows(const Plan& plan) {
     return estimate_join(rows, estimate_rows(plan.inputs[1]), !join->keys.empty());
   for (size_t i = 1; plan.as<UnionStep>() != nullptr && i < plan.inputs.size(); ++i)
     rows += estimate_rows(plan.inputs[i]);
-  const bool thins =
-      plan.as<FilterStep>() != nullptr || plan.as<GroupStep>() != nullptr || plan.as<TopStep>() != nullptr;
+  const bool thins = plan.is_one_of<FilterStep, GroupStep, TopStep>();
   return thins ? rows * kShareKept : rows;
 }
 

@@ -1,28 +1,20 @@
 #include "plan/optimizer/optimizer.h"
 
+#include "plan/building.h"
 #include "plan/optimizer/join_order.h"
 #include "plan/optimizer/pruning.h"
 #include "plan/optimizer/pushdown.h"
 #include "plan/optimizer/ties.h"
-#include "plan/terms.h"
 #include "plan/views/moving_terms.h"
 
 namespace freshet {
 namespace {
 
-// The step's input takes its place, under its names.
-void remove_step(Plan& plan) {
-  Plan input = std::move(plan.inputs[0]);
-  input.fields = std::move(plan.fields);
-  plan = std::move(input);
-}
-
 // Whether the plan now gives its rows in reverse.
 bool reverse_scan(Plan& plan) {
   if (auto* scan = plan.as<ScanStep>()) {
     scan->reverse = !scan->reverse;
-  } else if ((plan.as<FilterStep>() == nullptr && plan.as<ProjectStep>() == nullptr) ||
-             !reverse_scan(plan.inputs[0])) {
+  } else if (!plan.is_one_of<FilterStep, ProjectStep>() || !reverse_scan(plan.inputs[0])) {
     return false;
   }
   plan.time_column.reset();
@@ -36,7 +28,7 @@ bool is_arrival_order(const Plan& plan, size_t column) {
     const Expression& value = projection->expressions[column];
     return value.is_column() && is_arrival_order(plan.inputs[0], value.index);
   }
-  const bool passes = plan.as<FilterStep>() != nullptr || plan.as<JoinStep>() != nullptr;
+  const bool passes = plan.is_one_of<FilterStep, JoinStep>();
   return passes && column < plan.inputs[0].fields.size() && is_arrival_order(plan.inputs[0], column);
 }
 
@@ -56,15 +48,15 @@ bool follows_input(const Plan& plan) {
 void elide_sort(Plan& plan) {
   SortStep& sort = *plan.as<SortStep>();
   if (follows_input(plan)) sort.keys.clear();
-  if (sort.keys.empty() && (!sort.reverse_ties || reverse_scan(plan.inputs[0]))) remove_step(plan);
+  if (sort.keys.empty() && (!sort.reverse_ties || reverse_scan(plan.inputs[0])))
+    drop_step_keeping_names(plan);
 }
 
 // Lets a sort that starts with the designated timestamp, and needs only its first rows, stop reading early.
 void read_in_order(SortStep& sort, Plan& input) {
   if (sort.needed.empty() || sort.keys.empty() || sort.keys[0].expression.index != input.time_column) return;
   const Plan* source = &input;
-  while (source->as<FilterStep>() != nullptr || source->as<ProjectStep>() != nullptr)
-    source = source->inputs.data();
+  while (source->is_one_of<FilterStep, ProjectStep>()) source = source->inputs.data();
   const bool descending = sort.keys[0].direction.descending;
   if (source->as<ScanStep>() == nullptr || (descending && !reverse_scan(input))) return;
   sort.reverse_ties = sort.reverse_ties != descending;
@@ -84,7 +76,7 @@ void bound_sort(Plan& plan, bool is_query) {
   }
   if (is_query) read_in_order(*sort, below->inputs[0]);
   *below = Plan::over(std::move(*below), std::move(limit));
-  remove_step(plan);
+  drop_step_keeping_names(plan);
 }
 
 // Two projections become one if the lower only picks columns.
@@ -95,15 +87,14 @@ void merge_projections(Plan& plan) {
   places.reserve(lower->expressions.size());
   for (const Expression& column : lower->expressions) places.push_back(column.index);
   for (Expression& expression : plan.as<ProjectStep>()->expressions) expression.renumber_columns(places);
-  plan.inputs[0] = Plan(std::move(plan.inputs[0].inputs[0]));
+  drop_step(plan.inputs[0]);
 }
 
 // Whether the step relies on the order of an input, given whether anything relies on its own.
 bool relies_on_order(const Plan& plan, size_t input, bool ordered) {
   if (plan.as<SortStep>() != nullptr) return follows_input(plan);
   if (const auto* join = plan.as<JoinStep>()) return join->times || (ordered && input == 0);
-  return ordered || plan.as<WindowStep>() != nullptr || plan.as<LimitStep>() != nullptr ||
-         plan.as<TopStep>() != nullptr || plan.as<FillStep>() != nullptr;
+  return ordered || plan.is_one_of<WindowStep, LimitStep, TopStep, FillStep>();
 }
 
 // Whether the order is one that the query has asked for, in the input of a join.

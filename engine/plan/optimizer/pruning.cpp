@@ -87,7 +87,7 @@ Places prune_step(Plan& plan, const std::vector<bool>& needed) {
 
   Plan& input = plan.inputs[0];
   const size_t input_width = input.fields.size();
-  const bool passes_input = plan.as<ProjectStep>() == nullptr && plan.as<GroupStep>() == nullptr;
+  const bool passes_input = !plan.is_one_of<ProjectStep, GroupStep>();
   std::vector<bool> used = passes_input ? needed : std::vector<bool>();
   if (plan.as<FillStep>() != nullptr) used.assign(input_width, true);
   used.resize(input_width);

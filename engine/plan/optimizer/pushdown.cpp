@@ -130,8 +130,7 @@ Conditions take_passing(const Plan& plan, Conditions& conditions) {
     return take_mapped(conditions, projection->expressions);
   if (const auto* group = plan.as<GroupStep>(); group != nullptr && !group->keys.empty())
     return take_mapped(conditions, group->keys);
-  if (plan.as<SortStep>() != nullptr || plan.as<UnionStep>() != nullptr)
-    return take_if(conditions, is_movable);
+  if (plan.is_one_of<SortStep, UnionStep>()) return take_if(conditions, is_movable);
   if (plan.as<UnnestStep>() != nullptr) {
     return take_if(conditions, [&](const Expression& condition) {
       return is_movable(condition) && sides_of(condition, plan.inputs[0].fields.size()) < Sides::kRight;
@@ -151,9 +150,7 @@ void sink(Plan& plan, Conditions conditions) {
   if (auto* filter = plan.as<FilterStep>()) {
     Conditions own = terms_of(std::move(filter->condition));
     add_all(own, take_if(conditions, is_movable));
-    Plan input = std::move(plan.inputs[0]);
-    input.fields = std::move(plan.fields);
-    plan = std::move(input);
+    drop_step_keeping_names(plan);
     sink(plan, std::move(own));
   } else if (plan.as<ScanStep>() != nullptr) {
     std::erase_if(conditions, [&](const Expression& condition) { return tell_scan(condition, plan); });

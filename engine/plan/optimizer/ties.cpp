@@ -19,14 +19,9 @@ struct Arrival {
   int bits = kRowIdBits;
 };
 
-template <class... Steps>
-bool is_one_of(const Plan& plan) {
-  return (std::holds_alternative<Steps>(plan.step) || ...);
-}
-
 // The step that decides the order of the plan's rows.
 const Plan& order_source(const Plan& plan) {
-  const bool passes = is_one_of<FilterStep, ProjectStep, WindowStep, LimitStep, TopStep>(plan);
+  const bool passes = plan.is_one_of<FilterStep, ProjectStep, WindowStep, LimitStep, TopStep>();
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): callers pass a node of a tree that lasts.
   return passes ? order_source(plan.inputs[0]) : plan;
 }
@@ -47,9 +42,9 @@ bool arrives_one_by_one(const Plan& plan) {
   if (const auto* scan = plan.as<ScanStep>()) return scan->relation->has_arrival;
   if (plan.inputs.empty()) return true;
   const bool passes =
-      is_one_of<JoinStep>(plan)
+      plan.as<JoinStep>() != nullptr
           ? keeps_left_rows_apart(plan)
-          : is_one_of<FilterStep, ProjectStep, WindowStep, SortStep, LimitStep, TopStep>(plan);
+          : plan.is_one_of<FilterStep, ProjectStep, WindowStep, SortStep, LimitStep, TopStep>();
   return passes && arrives_one_by_one(plan.inputs[0]);
 }
 
@@ -120,8 +115,7 @@ std::optional<Arrival> expose_in_union(Plan& plan) {
   all.bits += static_cast<int>(std::bit_width(plan.inputs.size() - 1));
   const bool fits = all.bits < 63;
   for (size_t i = 0; i < plan.inputs.size(); ++i) {
-    std::vector<Expression> columns = plan.inputs[i].columns();
-    columns.resize(width);
+    std::vector<Expression> columns = leading_columns(plan.inputs[i], width);
     if (fits)
       columns.push_back(after_earlier_inputs(std::move(arrivals[i]), static_cast<int64_t>(i) << shift));
     plan.inputs[i] = Plan::project(std::move(plan.inputs[i]), std::move(columns));
@@ -170,9 +164,9 @@ std::optional<Arrival> expose_arrival(Plan& plan) {
     return Arrival{place};
   }
   if (plan.inputs.empty()) return number_rows(plan);
-  if (is_one_of<UnionStep>(plan)) return expose_in_union(plan);
-  if (is_one_of<UnnestStep>(plan)) return expose_in_unnest(plan);
-  if (!is_one_of<FilterStep, ProjectStep, WindowStep, SortStep, LimitStep, TopStep, JoinStep>(plan))
+  if (plan.as<UnionStep>() != nullptr) return expose_in_union(plan);
+  if (plan.as<UnnestStep>() != nullptr) return expose_in_unnest(plan);
+  if (!plan.is_one_of<FilterStep, ProjectStep, WindowStep, SortStep, LimitStep, TopStep, JoinStep>())
     return std::nullopt;
 
   const size_t width = plan.inputs[0].fields.size();
@@ -253,13 +247,14 @@ class TieSettler {
 
   // `limited` says that a limit above takes the rows in this plan's order.
   void settle(Plan& plan, bool limited) const {
-    const bool limits = is_one_of<LimitStep>(plan) || (limited && is_one_of<FilterStep, ProjectStep>(plan));
+    const bool limits =
+        plan.as<LimitStep>() != nullptr || (limited && plan.is_one_of<FilterStep, ProjectStep>());
     for (Plan& input : plan.inputs) settle(input, limits);
     const size_t width = plan.fields.size();
     const size_t input_width = plan.inputs.empty() ? 0 : plan.inputs[0].fields.size();
     if (const auto* join = plan.as<JoinStep>(); join != nullptr && join->times && !always_)
       sort_by_time(plan, *join);
-    if (is_one_of<GroupStep, WindowStep>(plan)) give_arrival(plan);
+    if (plan.is_one_of<GroupStep, WindowStep>()) give_arrival(plan);
     if (auto* sort = plan.as<SortStep>(); sort != nullptr && limited) {
       if (always_ || can_tie(plan.inputs[0], {}, sort->keys))
         add_keys(sort->keys, plan.inputs[0], sort->reverse_ties);
@@ -268,7 +263,7 @@ class TieSettler {
         add_keys(top->order, plan.inputs[0], top->reverse_ties);
     } else if (const auto* windows = plan.as<WindowStep>()) {
       sort_for(windows->windows, plan.inputs[0]);
-    } else if (is_one_of<LimitStep>(plan) && always_ && is_in_stored_order(plan.inputs[0])) {
+    } else if (plan.as<LimitStep>() != nullptr && always_ && is_in_stored_order(plan.inputs[0])) {
       SortStep in_order{tie_keys(plan.inputs[0], false)};
       plan.inputs[0] = Plan::over(std::move(plan.inputs[0]), std::move(in_order));
     } else {
@@ -304,10 +299,7 @@ class TieSettler {
     Plan& right = join.inputs[1];
     const size_t width = right.fields.size();
     SortStep sort{{{times.right}}};
-    std::vector<Expression> keys;
-    keys.reserve(step.keys.size());
-    for (const JoinStep::Key& key : step.keys) keys.push_back(key.right);
-    if (!is_settled(right) && can_tie(right, std::move(keys), sort.keys)) {
+    if (!is_settled(right) && can_tie(right, step.right_keys(), sort.keys)) {
       for (SortKey& key : tie_keys(right, false)) sort.keys.push_back(std::move(key));
     } else if (right.time_column == times.right.index) {
       return;

@@ -223,7 +223,7 @@ class Decorrelator {
       TopStep top{carried_by(plan), sort->keys, static_cast<uint64_t>(limit.count.value.as_integer()),
                   sort->reverse_ties};
       plan.inputs[0] = Plan::over(std::move(plan.inputs[0]), std::move(top));
-      if (limit.count.value.as_integer() == 1) plan = Plan(std::move(plan.inputs[0]));
+      if (limit.count.value.as_integer() == 1) drop_step(plan);
       return {};
     }
     const size_t width = plan.fields.size();

@@ -117,9 +117,7 @@ class MarkerLowering {
                   type.name())
           .at(edge.span);
     }
-    TRY_ASSIGN(Expression part,
-               call_scalar(context_, "struct_extract", list_of(edge, Expression::constant(Value::text(name))),
-                           edge.span));
+    TRY_ASSIGN(Expression part, struct_field(context_, edge, name, edge.span));
     return convert(context_, std::move(part), type, CastContext::kAssignment);
   }
 

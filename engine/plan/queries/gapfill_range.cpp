@@ -45,7 +45,7 @@ class LimitFinder {
         return;
       }
       if (sides_of(time, width) != Sides::kLeft) return;
-    } else if (plan.as<SortStep>() == nullptr && plan.as<TopStep>() == nullptr) {
+    } else if (!plan.is_one_of<SortStep, TopStep>()) {
       return;
     }
     search(plan.inputs[0], std::move(time));

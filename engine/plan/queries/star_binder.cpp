@@ -9,18 +9,11 @@ using StarItems = std::vector<SelectState::Output>;
 
 // None if the name before the star is not that of a struct.
 Result<StarItems> struct_items(const ExpressionBinder& binder, const ast::Expr& star) {
-  const ast::QualifiedName& path = *star.table();
-  ast::Expr column{.kind = ast::ExprKind::kColumn, .span = path.span, .text = path.name.text};
-  if (!path.schema.text.empty())
-    column.detail =
-        std::make_shared<const ast::QualifiedName>(ast::QualifiedName{{}, path.schema, path.schema.span});
-  const Result<Expression> value = binder.bind(column);
+  const Result<Expression> value = binder.bind_path(*star.table());
   StarItems items;
   if (!value || value->type.id() != TypeId::kStruct) return items;
   for (const Field& field : value->type.fields()) {
-    auto arguments = list_of(*value, Expression::constant(Value::text(field.name)));
-    TRY_ASSIGN(Expression member,
-               call_scalar(binder.context(), "struct_extract", std::move(arguments), star.span));
+    TRY_ASSIGN(Expression member, struct_field(binder.context(), *value, field.name, star.span));
     items.push_back({field.name, std::move(member)});
   }
   return items;

@@ -35,8 +35,6 @@ std::optional<int64_t> known_limit(const Plan& plan) {
   return limit->count.value.as_integer();
 }
 
-void drop_step(Plan& plan) { plan = Plan(std::move(plan.inputs[0])); }
-
 // Takes off the top of a subquery what a join can do in its place, or what makes no difference to whether
 // there is a match. `compared` is over its rows, and follows. Gives the conditions that were taken.
 Conditions lift_conditions(Plan& inner, std::span<Expression> compared) {

@@ -64,10 +64,8 @@ Result<std::vector<Expression>> add_unnests(const ExpressionBinder& binder, cons
   plan = unnest_over(std::move(plan), kernel_call("zip", zip_lists, zipped, std::move(arrays), table.span));
   std::vector<Expression> columns;
   for (const Field& field : fields) {
-    TRY_ASSIGN(columns.emplace_back(), call_scalar(binder.context(), "struct_extract",
-                                                   list_of(column_at(plan, plan.fields.size() - 2),
-                                                           Expression::constant(Value::text(field.name))),
-                                                   table.span));
+    TRY_ASSIGN(columns.emplace_back(), struct_field(binder.context(), column_at(plan, plan.fields.size() - 2),
+                                                    field.name, table.span));
   }
   return columns;
 }

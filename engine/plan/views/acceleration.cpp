@@ -174,8 +174,7 @@ class Merger {
   }
 
   Result<Plan> merged(Plan parts) const {
-    std::vector<Expression> keys = parts.columns();
-    keys.resize(grouping_.keys.size());
+    std::vector<Expression> keys = leading_columns(parts, grouping_.keys.size());
     std::vector<StatefulExpression> calls;
     for (size_t i = 0; i < grouping_.aggregates.size(); ++i) {
       TRY_ASSIGN(calls.emplace_back(), merging_call(parts, i));

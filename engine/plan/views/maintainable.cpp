@@ -60,12 +60,6 @@ Status check_stored_time(const Plan& plan) {
   return {};
 }
 
-std::vector<Expression> leading_columns(const Plan& plan, size_t count) {
-  std::vector<Expression> columns = plan.columns();
-  columns.resize(count);
-  return columns;
-}
-
 Plan grouped(Plan input, GroupStep step) {
   add_grouping(input, std::move(step.keys), std::move(step.aggregates));
   return input;
@@ -87,11 +81,9 @@ Plan over_distinct_values(const Plan& input, std::span<const Expression> keys, S
 }
 
 Plan joined_on_leading(Plan left, Plan right, size_t keys) {
-  JoinStep step;
-  for (const Expression& key : leading_columns(left, keys)) step.keys.push_back({key, key, true});
-  Plan plan = Plan::over(std::move(left), std::move(step));
-  plan.fields.insert(plan.fields.end(), right.fields.begin(), right.fields.end());
-  plan.inputs.push_back(std::move(right));
+  Plan plan = make_join(JoinStep::Kind::kInner, std::move(left), std::move(right));
+  for (const Expression& key : leading_columns(plan, keys))
+    plan.as<JoinStep>()->keys.push_back({key, key, true});
   return plan;
 }
 
@@ -120,8 +112,7 @@ void lower_distinct(Plan& plan) {
 void lower_existence(Plan& plan) {
   JoinStep& step = *plan.as<JoinStep>();
   if (step.gives_right() || step.residual) return;
-  GroupStep distinct;
-  for (const JoinStep::Key& key : step.keys) distinct.keys.push_back(key.right);
+  GroupStep distinct{step.right_keys()};
   if (is_unique_on(plan.inputs[1], distinct.keys)) return;
   for (size_t i = 0; i < step.keys.size(); ++i)
     step.keys[i].right = Expression::column(i, distinct.keys[i].type);

@@ -34,8 +34,7 @@ std::optional<Origin> origin_of(Plan& plan, const Expression& written) {
   if (const auto* projection = plan.as<ProjectStep>())
     return origin_of(plan.inputs[0], projection->expressions[value.index]);
   const auto* join = plan.as<JoinStep>();
-  if (join == nullptr && plan.as<FilterStep>() == nullptr && plan.as<UnnestStep>() == nullptr)
-    return std::nullopt;
+  if (join == nullptr && !plan.is_one_of<FilterStep, UnnestStep>()) return std::nullopt;
   const size_t width = plan.inputs[0].fields.size();
   if (value.index < width) return origin_of(plan.inputs[0], value);
   if (join == nullptr || !join->gives_right()) return std::nullopt;
@@ -64,12 +63,10 @@ bool has_own_windows(const Plan& plan) {
 // The query's own grouping, once any ORDER BY above it has been taken out; or null.
 Plan* bare_grouping(Plan& plan) {
   if (plan.as<SortStep>() != nullptr) {
-    plan = Plan(std::move(plan.inputs[0]));
+    drop_step(plan);
     return bare_grouping(plan);
   }
-  if (plan.as<ProjectStep>() != nullptr || plan.as<FilterStep>() != nullptr ||
-      plan.as<WindowStep>() != nullptr)
-    return bare_grouping(plan.inputs[0]);
+  if (plan.is_one_of<ProjectStep, FilterStep, WindowStep>()) return bare_grouping(plan.inputs[0]);
   return plan.as<GroupStep>() != nullptr ? &plan : nullptr;
 }
 

@@ -110,7 +110,7 @@ class StreamBinder {
       may_forward = false;
       if (above_source->as<GroupStep>() != nullptr) {
         group = above_source;
-      } else if (above_source->as<FilterStep>() == nullptr && above_source->as<UnnestStep>() == nullptr) {
+      } else if (!above_source->is_one_of<FilterStep, UnnestStep>()) {
         return fail(ErrorCode::kUnsupported, "a persistent query cannot have subqueries or OVER")
             .at(query_.span)
             .with_hint("CREATE MATERIALIZED VIEW can");

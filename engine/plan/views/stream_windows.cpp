@@ -65,7 +65,7 @@ Result<ast::StreamWindow> take_window(BindContext& context, ast::Select& select,
 Status group_records(Plan& plan, StreamGroupStep step, size_t time_field) {
   if (auto* filter = plan.as<FilterStep>()) {
     step.having = std::move(filter->condition);
-    plan = Plan(std::move(plan.inputs[0]));
+    drop_step(plan);
   }
   step.group = std::move(*plan.as<GroupStep>());
   Plan& input = plan.inputs[0];

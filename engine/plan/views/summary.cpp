@@ -112,9 +112,8 @@ class Chain {
   Plan& grouping() const { return *steps_.back(); }
 
   bool keeps_all_groups() const {
-    return std::all_of(steps_.begin(), steps_.end() - 1, [](const Plan* step) {
-      return step->as<ProjectStep>() != nullptr || step->as<SortStep>() != nullptr;
-    });
+    return std::all_of(steps_.begin(), steps_.end() - 1,
+                       [](const Plan* step) { return step->is_one_of<ProjectStep, SortStep>(); });
   }
 
   // The view's column that is this field of the grouping.
