@@ -75,6 +75,7 @@ class Buffer {
 
   // For steps that must not fail: the room was reserved before.
   void push_reserved(T value) { std::construct_at(data_ + size_++, std::move(value)); }
+  void extend_reserved(size_t count) { size_ += count; }
 
   [[nodiscard]] bool append(std::span<const T> values) {
     if (!reserve(size_ + values.size())) return false;

@@ -26,11 +26,17 @@ class ByteWriter {
 
   void raw(std::string_view bytes) { ok_ = ok_ && bytes_.append(bytes); }
 
+  // Room for the caller to fill; null after a failure.
+  char* extend(size_t count) {
+    char* room = ok_ ? bytes_.extend(count) : nullptr;
+    if (room == nullptr) ok_ = false;
+    return room;
+  }
+
   template <std::unsigned_integral T>
   void fixed(T value) {
     static_assert(std::endian::native == std::endian::little);
-    char* room = ok_ ? bytes_.extend(sizeof(T)) : nullptr;
-    if (require(room != nullptr)) std::memcpy(room, &value, sizeof(T));
+    if (char* room = extend(sizeof(T))) std::memcpy(room, &value, sizeof(T));
   }
 
   void real(double value) { fixed(std::bit_cast<uint64_t>(value)); }

@@ -28,7 +28,9 @@ bool fits_pair(const ExactNumber& number) {
 void save_number(const ExactNumber& number, bool has_specials, ByteWriter& writer) {
   writer.varint((number.digits.size() << 2) | (number.negative ? 2 : 0) | (has_specials ? 1 : 0));
   writer.signed_varint(number.place);
-  for (const uint32_t digit : number.digits) writer.fixed(digit);
+  char* room = writer.extend(number.digits.size_bytes());
+  for (size_t i = 0; room != nullptr && i < number.digits.size(); ++i)
+    std::memcpy(room + (i * sizeof(uint32_t)), &number.digits[i], sizeof(uint32_t));
 }
 
 }  // namespace

@@ -37,18 +37,14 @@ class ExactSum {
   [[nodiscard]] bool merge(const ExactSum& other, Pool& pool, int sign = 1);
   void release(Pool& pool);
 
-  // Adds both parts of a pair, and gives the finite value(). Gives nothing, and changes nothing, unless all
-  // of that is quick.
-  std::optional<double> shift_quickly(RealPair change) {
-    const RealPair upper = two_sum(high_, change.high);
-    const RealPair side = two_sum(low_, change.low);
-    const RealPair lower = two_sum(side.high, upper.low);
-    const double sum = upper.high + lower.high;
-    // One test for a lost term, a spill and an overflow.
-    if (std::abs(side.low) + std::abs(lower.low) + (sum * 0) != 0) [[unlikely]]
-      return std::nullopt;
-    set_pair(upper.high, lower.high);
-    return sum;
+  // For a caller that checks many additions at once. Each of these adds to one part, and gives what that was,
+  // which is NaN after a spill. The caller puts what the high part loses into the low one. If that loses
+  // anything, or either is not finite, it must put both back with set_pair().
+  double round_into_high(double term) { return std::exchange(high_, high_ + term); }
+  double round_into_low(double term) { return std::exchange(low_, low_ + term); }
+  void set_pair(double high, double low) {
+    high_ = high;
+    low_ = low;
   }
 
   // Correctly rounded. A zero is +0.
@@ -84,11 +80,6 @@ class ExactSum {
       return false;
     set_pair(upper.high, lower.high);
     return true;
-  }
-
-  void set_pair(double high, double low) {
-    high_ = high;
-    low_ = low;
   }
 
   bool add_slowly(double term, int sign, Pool& pool);

@@ -7,12 +7,9 @@ namespace freshet {
 
 uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
-bool HashIndex::reserve(size_t count) {
-  // Small tables are kept sparser: a probe that hits at once is predicted, and their size is no concern.
-  const size_t slots = std::max(std::min<size_t>(4 * count, 16384), 2 * count);
-  if (slots <= slots_.size()) return true;
+[[gnu::noinline]] bool HashIndex::grow(size_t count) {
   Buffer<Slot> other(slots_.memory());
-  if (!other.resize(std::bit_ceil(std::max<size_t>(16, slots)), Slot{})) return false;
+  if (!other.resize(std::bit_ceil(std::max<size_t>(16, slots_for(count))), Slot{})) return false;
   std::swap(slots_, other);
   for (const Slot slot : other) {
     if (slot.id != kAbsent) place(slot);

@@ -41,7 +41,7 @@ class HashIndex {
   }
 
   // Makes room for so many keys in all. False if there is no memory.
-  [[nodiscard]] bool reserve(size_t count);
+  [[nodiscard]] bool reserve(size_t count) { return slots_for(count) <= slots_.size() || grow(count); }
   // The key must not be present. False if there is no memory.
   [[nodiscard]] bool insert(uint64_t hash, uint32_t id);
   // The id must be present under this hash.
@@ -54,6 +54,9 @@ class HashIndex {
     uint32_t id = kAbsent;
   };
 
+  // Small tables are kept sparser: a probe that hits at once is predicted, and their size is no concern.
+  static size_t slots_for(size_t count) { return std::max(std::min<size_t>(4 * count, 16384), 2 * count); }
+  bool grow(size_t count);
   void place(Slot slot);
 
   Buffer<Slot> slots_;

@@ -23,10 +23,7 @@ class Ref {
     return *this;
   }
   ~Ref() {
-    if (box_ == nullptr || box_->owners.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
-    Memory& memory = box_->memory;
-    box_->~Box();
-    memory.release(box_, sizeof(Box));
+    if (box_ != nullptr) let_go(box_);
   }
 
   // Null if there is no memory.
@@ -51,6 +48,13 @@ class Ref {
     Memory& memory;
     T value;
   };
+
+  [[gnu::noinline]] static void let_go(Box* box) {
+    if (box->owners.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+    Memory& memory = box->memory;
+    box->~Box();
+    memory.release(box, sizeof(Box));
+  }
 
   Box* box_ = nullptr;
 };

@@ -85,10 +85,15 @@ template <class T>
 using Result = tl::expected<T, Error>;
 using Status = Result<void>;
 
+template <class... Parts>
+[[gnu::cold, gnu::noinline]] Error fail_passed(ErrorCode code, Parts... parts) {
+  return {code, concat_passed<Parts...>(parts...)};
+}
+
 // `return fail(ErrorCode::kData, "row ", 3, " is short").at(span);`
 template <class... Parts>
-[[gnu::cold]] Error fail(ErrorCode code, const Parts&... parts) {
-  return {code, concat(parts...)};
+[[gnu::always_inline]] inline Error fail(ErrorCode code, const Parts&... parts) {
+  return fail_passed<PassedPart<Parts>...>(code, parts...);
 }
 
 [[gnu::cold]] Error out_of_memory();

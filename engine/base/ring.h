@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <type_traits>
@@ -23,15 +24,23 @@ class Ring {
   T& front() const { return data_[head_]; }
   T& back() const { return (*this)[size_ - 1]; }
 
+  // All its elements, in order.
+  std::array<std::span<const T>, 2> runs() const {
+    const uint32_t first = std::min(size_, capacity_ - head_);
+    return {{{data_ + head_, first}, {data_, size_ - first}}};
+  }
+
   [[nodiscard]] bool push(const T& value, Pool& pool) {
-    if (size_ == capacity_ && !grow(pool)) [[unlikely]]
+    if (!make_room(pool)) [[unlikely]]
       return false;
-    push_reserved(value);
+    extend_reserved() = value;
     return true;
   }
 
-  // It must not be full.
-  void push_reserved(const T& value) { data_[wrap(head_ + size_++)] = value; }
+  // For one more element.
+  [[nodiscard]] bool make_room(Pool& pool) { return size_ != capacity_ || grow(pool); }
+  // Adds an element for the caller to set. It must have room.
+  T& extend_reserved() { return data_[wrap(head_ + size_++)]; }
 
   void pop_front(uint32_t count = 1) {
     head_ = wrap(head_ + count);

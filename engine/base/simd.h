@@ -47,6 +47,12 @@ inline uint64_t choose_bits(bool first, uint64_t a, uint64_t b) {
   return b ^ ((a ^ b) & (0 - static_cast<uint64_t>(first)));
 }
 
+template <class T>
+T* choose_pointer(bool first, T* a, T* b) {
+  const uint64_t address = choose_bits(first, reinterpret_cast<uintptr_t>(a), reinterpret_cast<uintptr_t>(b));
+  return reinterpret_cast<T*>(static_cast<uintptr_t>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
 // 1 or 0, to join tests with & and | where && and || would branch.
 inline unsigned flag(bool holds) { return holds ? 1 : 0; }
 

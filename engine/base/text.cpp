@@ -55,6 +55,8 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 void append_part(std::string& text, std::string_view part) { text.append(part); }
+void append_part(std::string& text, const char* part) { text.append(part); }
+void append_part(std::string& text, const std::string& part) { text.append(part); }
 void append_signed(std::string& text, int64_t part) { text.append(std::to_string(part)); }
 void append_unsigned(std::string& text, uint64_t part) { text.append(std::to_string(part)); }
 

@@ -10,6 +10,8 @@
 namespace freshet {
 
 void append_part(std::string& text, std::string_view part);
+void append_part(std::string& text, const char* part);
+void append_part(std::string& text, const std::string& part);
 void append_signed(std::string& text, int64_t part);
 void append_unsigned(std::string& text, uint64_t part);
 
@@ -24,12 +26,22 @@ void append_part(std::string& text, T part) {
   }
 }
 
-// Joins text, characters and integers.
+// How a part is passed on. Literals of all lengths then share one copy of the code.
+template <class Part>
+using PassedPart = std::conditional_t<std::is_array_v<Part> || std::is_scalar_v<Part>,
+                                      std::decay_t<const Part>, const Part&>;
+
 template <class... Parts>
-std::string concat(const Parts&... parts) {
+std::string concat_passed(Parts... parts) {
   std::string text;
   (append_part(text, parts), ...);
   return text;
+}
+
+// Joins text, characters and integers.
+template <class... Parts>
+[[gnu::always_inline]] inline std::string concat(const Parts&... parts) {
+  return concat_passed<PassedPart<Parts>...>(parts...);
 }
 
 bool is_valid_utf8(std::string_view text);

@@ -65,7 +65,26 @@ bool Column::push_nulls(size_t rows) {
   return true;
 }
 
+// The way of a one-row commit. False if it is not so simple.
+[[gnu::always_inline]] inline bool Column::push_plainly(const Vector& source, size_t row) {
+  if (source.nulls != nullptr || has_nulls_ || bytes_.capacity() - bytes_.size() < width_) return false;
+  if (type_.layout() == Layout::kInteger || type_.layout() == Layout::kReal) {
+    std::memcpy(bytes_.end(), source.values<uint64_t>() + row, sizeof(uint64_t));
+  } else if (type_.layout() == Layout::kCode) {
+    std::memcpy(bytes_.end(), source.values<uint32_t>() + row, sizeof(uint32_t));
+  } else {
+    return false;
+  }
+  bytes_.extend_reserved(width_);
+  ++size_;
+  return true;
+}
+
 bool Column::append(const Vector& source, size_t rows) {
+  return (rows == 1 && push_plainly(source, 0)) || append_many(source, rows);
+}
+
+[[gnu::noinline]] bool Column::append_many(const Vector& source, size_t rows) {
   if (rows == 0) return true;
   const bool adds_nulls = any_set(source.nulls, rows);
   if (adds_nulls && null_flags() == nullptr) return false;
@@ -73,28 +92,30 @@ bool Column::append(const Vector& source, size_t rows) {
   if (first == nullptr) return false;
   std::memcpy(first, source.data, rows * width_);
   if (adds_nulls) std::memcpy(nulls_.data() + size_ - rows, source.nulls, rows);
-  return keep_texts_from(size_ - rows);
+  return type_.layout() != Layout::kText || keep_texts_from(size_ - rows);
 }
 
 template <class RowAt>
-bool Column::gather(const Vector& source, size_t rows, RowAt row_at) {
+[[gnu::noinline]] bool Column::gather(const Vector& source, size_t rows, RowAt row_at) {
   if (source.nulls != nullptr && null_flags() == nullptr) return false;
   void* first = extend_bytes(rows);
   if (first == nullptr) return false;
   visit_layout(type_.layout(), [&]<class T>(T) {
     const T* from = source.values<T>();
     T* to = static_cast<T*>(first);
+#pragma GCC unroll 4
     for (size_t i = 0; i < rows; ++i) to[i] = from[row_at(i)];
   });
   if (const uint8_t* from = source.nulls) {
     uint8_t* to = nulls_.data() + size_ - rows;
     for (size_t i = 0; i < rows; ++i) to[i] = from[row_at(i)];
   }
-  return keep_texts_from(size_ - rows);
+  return type_.layout() != Layout::kText || keep_texts_from(size_ - rows);
 }
 
 bool Column::append(const Vector& source, Selection rows) {
-  return gather(source, rows.size(), [rows](size_t i) { return rows[i]; });
+  return (rows.size() == 1 && push_plainly(source, rows[0])) ||
+         gather(source, rows.size(), [rows](size_t i) { return rows[i]; });
 }
 
 bool Column::append_repeated(const Vector& source, size_t row, size_t times) {
@@ -138,7 +159,6 @@ bool Column::keep_text(std::string_view& text) {
 // Texts that lie end to end, as another column's do, are copied together.
 bool Column::keep_texts_from(size_t first) {
   constexpr size_t kMostRunBytes = 1024;
-  if (type_.layout() != Layout::kText) return true;
   auto* texts = values<std::string_view>();
   for (size_t row = first, end = first; row < size_;) {
     const char* start = texts[row].data();
@@ -192,9 +212,8 @@ Chunk::Chunk(Memory& memory, std::span<const Type> types) : vectors_(types.size(
 }
 
 Batch Chunk::batch(size_t first, size_t rows) {
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    vectors_[i] = first == 0 ? columns_[i].vector() : columns_[i].vector().skip(first);
-  }
+  std::ranges::transform(columns_, vectors_.begin(), &Column::vector);
+  for (size_t i = 0; first != 0 && i < vectors_.size(); ++i) vectors_[i] = vectors_[i].skip(first);
   return {vectors_, rows};
 }
 

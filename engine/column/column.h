@@ -94,6 +94,8 @@ class Column {
     return first;
   }
 
+  bool push_plainly(const Vector& source, size_t row);
+  bool append_many(const Vector& source, size_t rows);
   bool keep_text(std::string_view& text);
   bool keep_texts_from(size_t first);
   template <class RowAt>

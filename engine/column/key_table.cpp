@@ -1,5 +1,8 @@
 #include "column/key_table.h"
 
+#include <numeric>
+
+#include "base/simd.h"
 #include "column/compare.h"
 
 namespace freshet {
@@ -9,6 +12,7 @@ constexpr size_t kWordBits = 64;
 // Smaller batches would not repay the cache, which may have so many slots for each key.
 constexpr size_t kLeastCachedRows = 256;
 constexpr size_t kCacheSlotsPerKey = 8;
+constexpr size_t kHashedTogether = 64;
 
 template <std::integral T>
 uint64_t word_of(T value) {
@@ -64,7 +68,7 @@ KeyTable::KeyTable(Memory& memory, std::span<const Type> types)
       index_(memory),
       id_of_code_(memory),
       cache_(memory),
-      batch_words_(memory),
+      row_words_(memory),
       ids_(memory),
       new_rows_(memory) {
   for (size_t i = 0; i < types.size(); ++i) {
@@ -85,7 +89,7 @@ void KeyTable::clear() {
 
 Result<Selection> KeyTable::look_up(std::span<const Vector> keys, size_t rows, bool add) {
   new_rows_.clear();
-  TRY_ALLOC(size() + rows < kAbsent && ids_.resize(rows));
+  TRY_ALLOC(size() + rows < kAbsent - 1 && ids_.resize(rows));
   if (keys.empty()) {
     if (add && rows != 0) keys_.set_rows(1);
     std::ranges::fill(ids_, size() == 0 ? kAbsent : 0);
@@ -98,44 +102,65 @@ Result<Selection> KeyTable::look_up(std::span<const Vector> keys, size_t rows, b
 
 bool KeyTable::look_up_codes(const Vector& key, size_t rows, bool add) {
   const auto* codes = key.values<uint32_t>();
+  uint32_t* ids = ids_.data();
+  const std::span<const uint32_t> known = id_of_code_;
+  unsigned lacks_any = 0;
   for (size_t row = 0; row < rows; ++row) {
+    ids[row] = codes[row] < known.size() ? known[codes[row]] : kAbsent;
+    lacks_any |= flag(ids[row] == kAbsent);
+  }
+  for (size_t row = 0; add && lacks_any != 0 && row < rows; ++row) {
+    if (ids[row] != kAbsent) continue;
     const uint32_t code = codes[row];
-    uint32_t id = code < id_of_code_.size() ? id_of_code_[code] : kAbsent;
-    if (id == kAbsent && add) [[unlikely]] {
-      if (code >= id_of_code_.size() && !id_of_code_.resize(size_t{code} + 1, kAbsent)) return false;
-      id = id_of_code_[code] = static_cast<uint32_t>(size() + new_rows_.size());
+    if (code >= id_of_code_.size() && !id_of_code_.resize(size_t{code} + 1, kAbsent)) return false;
+    if (id_of_code_[code] == kAbsent) {
+      id_of_code_[code] = static_cast<uint32_t>(size() + new_rows_.size());
       if (!new_rows_.push(static_cast<uint32_t>(row))) return false;
     }
-    ids_[row] = id;
+    ids[row] = id_of_code_[code];
   }
   return true;
 }
 
-void KeyTable::fill_words(const Batch& keys, size_t first) {
+// Leaves the rows' words one after another.
+void KeyTable::fill_words(std::span<const Vector> keys, Selection rows) {
   const size_t width = words_per_key_;
-  const size_t rows = keys.rows - first;
-  uint64_t* words = batch_words_.data() + (first * width);
-  std::fill_n(words, rows * width, 0);
-  for (size_t i = 0; i < keys.columns.size(); ++i) {
-    const Vector key = keys.columns[i].skip(first);
-    for_each_word(key, rows, [&](size_t row, uint64_t word) { words[(row * width) + i] = word; });
-    for (size_t row = 0; key.nulls != nullptr && row < rows; ++row)
-      words[(row * width) + keys.columns.size() + (i / kWordBits)] |= uint64_t{key.nulls[row]}
-                                                                      << (i % kWordBits);
+  uint64_t* words = row_words_.data();
+  std::fill_n(words, rows.size() * width, 0);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const Vector key = keys[i];
+    visit_layout(key.type->layout(), [&]<class T>(T) {
+      for (size_t at = 0; at < rows.size(); ++at) {
+        if (key.is_null(rows[at])) {
+          words[(at * width) + keys.size() + (i / kWordBits)] |= uint64_t{1} << (i % kWordBits);
+        } else {
+          words[(at * width) + i] = word_of(key.values<T>()[rows[at]]);
+        }
+      }
+    });
   }
 }
 
-[[gnu::always_inline]] inline uint64_t KeyTable::hash_of_row(size_t row) const {
-  const uint64_t* words = &batch_words_[row * words_per_key_];
-  uint64_t hash = 0;
-  for (size_t i = 0; i < keys_.width(); ++i) hash = hash_word(hash, words[i]);
-  return hash;
+// A large index misses the processor's caches, so the slots of all the rows are fetched first.
+bool KeyTable::look_up_rows(std::span<const Vector> keys, Selection rows, bool add) {
+  fill_words(keys, rows);
+  std::array<uint64_t, kHashedTogether>
+      hashes;  // NOLINT(cppcoreguidelines-pro-type-member-init): written first
+  for (size_t i = 0; i < rows.size(); ++i) {
+    uint64_t hash = 0;
+    for (const uint64_t word : std::span(&row_words_[i * words_per_key_], keys.size()))
+      hash = hash_word(hash, word);
+    index_.prefetch(hashes[i] = hash);
+  }
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (!look_up_row(keys, rows[i], &row_words_[i * words_per_key_], hashes[i], add)) return false;
+  }
+  return true;
 }
 
 [[gnu::always_inline]] inline bool KeyTable::look_up_row(std::span<const Vector> keys, size_t row,
-                                                         uint64_t hash, bool add) {
+                                                         const uint64_t* words, uint64_t hash, bool add) {
   const size_t width = words_per_key_;
-  const uint64_t* words = &batch_words_[row * width];
   const size_t known = size();
 
   uint32_t id = index_.find(hash, [&](uint32_t candidate) {
@@ -154,7 +179,7 @@ void KeyTable::fill_words(const Batch& keys, size_t first) {
 }
 
 bool KeyTable::look_up_words(std::span<const Vector> keys, size_t rows, bool add) {
-  if (!batch_words_.resize(rows * words_per_key_)) return false;
+  if (!row_words_.resize(std::min(rows, kHashedTogether) * words_per_key_)) return false;
   if (!bucket_column_ || rows < kLeastCachedRows)
     return look_up_stretch({keys, rows}, 0, rows < kLeastCachedRows ? 0 : kCacheSlotsPerKey * (size() + rows),
                            add);
@@ -175,32 +200,41 @@ bool KeyTable::look_up_stretch(const Batch& keys, size_t first, size_t most_slot
   if (most_slots != 0 &&
       cache_.place(slice(keys, first, rows, stretch_).columns, rows, most_slots, &ids_[first]))
     return look_up_slots(keys, first, add);
-  fill_words(keys, first);
-  // A large index misses the processor's caches, so its slots are fetched ahead.
-  std::array<uint64_t, 64> hashes;  // NOLINT(cppcoreguidelines-pro-type-member-init): each is written first
-  for (; first < keys.rows; first += hashes.size()) {
-    const size_t count = std::min(hashes.size(), keys.rows - first);
-    for (size_t i = 0; i < count; ++i) index_.prefetch(hashes[i] = hash_of_row(first + i));
-    for (size_t i = 0; i < count; ++i) {
-      if (!look_up_row(keys.columns, first + i, hashes[i], add)) return false;
-    }
+  std::array<uint32_t, kHashedTogether>
+      some;  // NOLINT(cppcoreguidelines-pro-type-member-init): written first
+  for (; first < keys.rows; first += some.size()) {
+    const std::span next = std::span(some).first(std::min(some.size(), keys.rows - first));
+    std::iota(next.begin(), next.end(), static_cast<uint32_t>(first));
+    if (!look_up_rows(keys.columns, next, add)) return false;
   }
   return true;
 }
 
 // `ids_` holds the rows' slots in the cache.
 bool KeyTable::look_up_slots(const Batch& keys, size_t first, bool add) {
-  bool has_words = false;
+  constexpr uint32_t kPending = KeyCache::kUnknown - 1;
   uint32_t* ids = ids_.data();
   uint32_t* cached = cache_.ids();
-  for (size_t row = first, end = keys.rows; row < end; ++row) {
-    uint32_t& id = cached[ids[row]];
-    if (id == KeyCache::kUnknown) [[unlikely]] {
-      if (!std::exchange(has_words, true)) fill_words(keys, row);
-      if (!look_up_row(keys.columns, row, hash_of_row(row), add)) return false;
-      id = ids[row];
+  const size_t end = keys.rows;
+  for (size_t row = first; row < end;) {
+    for (; row < end && cached[ids[row]] != KeyCache::kUnknown; ++row) ids[row] = cached[ids[row]];
+    // New keys come too often to be predicted, so the first rows of some are picked without a branch.
+    std::array<uint32_t, kHashedTogether>
+        rows;  // NOLINT(cppcoreguidelines-pro-type-member-init): written first
+    std::array<uint32_t, kHashedTogether> slots;  // NOLINT(cppcoreguidelines-pro-type-member-init): likewise
+    size_t count = 0;
+    size_t next = row;
+    for (const size_t stop = std::min(end, row + kLeastCachedRows); next < stop && count < rows.size();
+         ++next) {
+      const uint32_t id = cached[ids[next]];
+      cached[ids[next]] = std::min(id, kPending);
+      rows[count] = static_cast<uint32_t>(next);
+      count += flag(id == KeyCache::kUnknown);
     }
-    ids[row] = id;
+    for (size_t i = 0; i < count; ++i) slots[i] = ids[rows[i]];
+    if (!look_up_rows(keys.columns, Selection(rows).first(count), add)) return false;
+    for (size_t i = 0; i < count; ++i) cached[slots[i]] = std::exchange(ids[rows[i]], slots[i]);
+    for (; row < next; ++row) ids[row] = cached[ids[row]];
   }
   return true;
 }

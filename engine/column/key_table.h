@@ -45,9 +45,10 @@ class KeyTable {
   // These take the batch's rows from `first` on.
   bool look_up_stretch(const Batch& keys, size_t first, size_t most_slots, bool add);
   bool look_up_slots(const Batch& keys, size_t first, bool add);
-  void fill_words(const Batch& keys, size_t first);
-  uint64_t hash_of_row(size_t row) const;
-  bool look_up_row(std::span<const Vector> keys, size_t row, uint64_t hash, bool add);
+  // These take a few rows at a time.
+  bool look_up_rows(std::span<const Vector> keys, Selection rows, bool add);
+  void fill_words(std::span<const Vector> keys, Selection rows);
+  bool look_up_row(std::span<const Vector> keys, size_t row, const uint64_t* words, uint64_t hash, bool add);
   bool same_wide_values(std::span<const Vector> keys, size_t row, uint32_t id, size_t known) const;
 
   Chunk keys_;
@@ -64,7 +65,7 @@ class KeyTable {
   int64_t cached_bucket_ = 0;
   std::vector<Vector> stretch_;
 
-  Buffer<uint64_t> batch_words_;
+  Buffer<uint64_t> row_words_;
   Buffer<uint32_t> ids_;
   Buffer<uint32_t> new_rows_;
 };

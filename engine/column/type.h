@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -193,7 +194,10 @@ decltype(auto) visit_layout(Layout layout, Visitor&& visitor) {
 }
 
 inline size_t width_of(Layout layout) {
-  return visit_layout(layout, [](auto value) { return sizeof(value); });
+  static constexpr std::array<uint8_t, 6> kWidths{sizeof(uint8_t),  sizeof(int64_t),
+                                                  sizeof(double),   sizeof(std::string_view),
+                                                  sizeof(uint32_t), sizeof(Interval)};
+  return kWidths[static_cast<size_t>(layout)];
 }
 
 struct IntegerRange {

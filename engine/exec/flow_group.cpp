@@ -3,6 +3,7 @@
 //
 // Between stored rows and a table it lets go of the groups of old buckets, and reads a bucket again for a
 // late row.
+#include "base/simd.h"
 #include "column/compare.h"
 #include "exec/flow_nodes.h"
 #include "exec/group_states.h"
@@ -79,6 +80,9 @@ class GroupFlow final : public Flow {
   static constexpr uint8_t kLost = 2;
   // Its bucket was closed, so it takes only the rows that no replay will give.
   static constexpr uint8_t kClosed = 4;
+  static constexpr uint8_t kChanged = 8;
+  // Passing over so many marks is quicker than sorting one key.
+  static constexpr size_t kKeysPassedForOne = 16;
   static constexpr size_t kLeastDeadKeys = 512;
   static constexpr size_t kLeastClosedKeys = 8192;
 
@@ -286,9 +290,25 @@ class GroupFlow final : public Flow {
     ++dead_keys_;
   }
 
+  void sort_changed() {
+    if (changed_.size() < 2) return;
+    const auto [least, greatest] = std::ranges::minmax(changed_);
+    if ((greatest - least) / kKeysPassedForOne > changed_.size()) {
+      std::ranges::sort(changed_);
+      return;
+    }
+    uint8_t* marks = marks_.data();
+    for (const uint32_t key : changed_) marks[key] |= kChanged;
+    uint32_t* next = changed_.data();
+    for (uint32_t key = least; key <= greatest; ++key) {
+      *next = key;
+      next += flag((marks[key] & kChanged) != 0);
+    }
+  }
+
   Status pass_changed(const Emit& emit) {
     // In the order of their rows, as a rule, which saves the table a sort.
-    if (!gives_old_results_) std::ranges::sort(changed_);
+    if (!gives_old_results_) sort_changed();
     for (size_t first = 0; first < changed_.size(); first += kBatchRows) {
       const Selection keys =
           Selection(changed_).subspan(first, std::min(kBatchRows, changed_.size() - first));

@@ -74,9 +74,11 @@ Result<size_t> encode_keyed(KeyedStates& states, size_t first, size_t end, Buffe
   size_t key = first;
   for (; key < end && bytes.size() < StatePages::kFullBytes; ++key) TRY(save(static_cast<uint32_t>(key)));
   // The keys go first, though only now is it known which they are.
-  const size_t state_bytes = bytes.size();
-  TRY(encode_rows(states.keys().keys(first, key - first), bytes));
-  std::ranges::rotate(bytes, bytes.begin() + state_bytes);
+  Buffer<char> keys(bytes.memory());
+  TRY(encode_rows(states.keys().keys(first, key - first), keys));
+  TRY_ALLOC(bytes.extend(keys.size()));
+  std::shift_right(bytes.begin(), bytes.end(), std::ssize(keys));
+  std::ranges::copy(keys, bytes.begin());
   return key;
 }
 

@@ -17,7 +17,7 @@ void save_own_state(WindowStateKind kind, const char* state, ByteWriter& writer)
     const auto& range = *reinterpret_cast<const RangeState*>(state);
     writer.varint(range.times.size());
     writer.varint(range.entered);
-    save_words(writer, range.times.size(), [&](uint32_t i) { return static_cast<uint64_t>(range.times[i]); });
+    save_ring_words(writer, range.times, [](int64_t time) { return static_cast<uint64_t>(time); });
   } else if (kind == WindowStateKind::kAnchor) {
     const auto& anchor = *reinterpret_cast<const AnchorState*>(state);
     writer.signed_varint(anchor.value);

@@ -35,9 +35,10 @@ uint32_t count_leaving(const Ring<int64_t>& times, uint32_t entered, int64_t now
   uint32_t leaving = 0;
   unsigned all_leave = 1;
   for (uint32_t i = 0; i < kUsualMost; ++i) {
-    all_leave &= flag(i < entered) & flag(time_since(times[i], now) > farthest);
+    all_leave &= flag(time_since(times[i], now) > farthest);
     leaving += all_leave;
   }
+  leaving = std::min(leaving, entered);
   while (all_leave != 0 && leaving < entered && time_since(times[leaving], now) > farthest) ++leaving;
   return leaving;
 }
@@ -48,17 +49,22 @@ bool move_range_frames(const Frame& frame, const States states, const Vector ord
   const int64_t nearest = -frame.end.offset;
   const int64_t farthest = frame.start.unbounded ? INT64_MAX : -frame.start.offset;
   for (size_t row = 0; row < states.rows; ++row) {
-    if (constexpr size_t kAhead = 24; row + kAhead < states.rows)
+    if (constexpr size_t kAhead = 16; row + (2 * kAhead) < states.rows) {
+      prefetch(&states.at<RangeState>(row + (2 * kAhead)));
       states.at<RangeState>(row + kAhead).times.prefetch();
+    }
     auto& state = states.at<RangeState>(row);
     const int64_t now = times[row];
     if (!state.times.push(now, states.pool)) return false;
-    uint32_t entered = nearest == 0 || order.is_null(row) ? state.times.size() : state.entered;
-    while (entered < state.times.size() && time_since(state.times[entered], now) >= nearest) ++entered;
+    uint32_t entered = state.times.size();
+    if (nearest != 0 && !order.is_null(row)) {
+      entered = state.entered;
+      while (entered < state.times.size() && time_since(state.times[entered], now) >= nearest) ++entered;
+    }
     const uint32_t leaving = count_leaving(state.times, entered, now, farthest);
+    const uint32_t entering = entered - std::exchange(state.entered, entered - leaving);
     state.times.pop_front(leaving);
-    moves[row] = {entered - state.entered, leaving};
-    state.entered = entered - leaving;
+    moves[row] = {entering, leaving};
   }
   return true;
 }

@@ -1,6 +1,7 @@
 // Log events as the rows of an index.
 #pragma once
 
+#include "base/hash.h"
 #include "format/event_splitter.h"
 
 namespace freshet {

@@ -1,7 +1,7 @@
 #include "function/aggregate_adapters.h"
 
-#include "function/aggregate_multiset.h"
-#include "function/aggregate_policy.h"
+#include "function/aggregate_rows.h"
+#include "function/aggregate_wrapper.h"
 #include "function/scalar_registry.h"
 
 namespace freshet {
@@ -17,59 +17,48 @@ std::vector<Vector> rows_from(std::span<const Vector> arguments, size_t first) {
   return rest;
 }
 
-class StateAdapter final : public Aggregate {
+class StateAdapter final : public AggregateWrapper {
  public:
-  StateAdapter(AggregatePointer inner, StateUse use) : inner_(std::move(inner)), use_(std::move(use)) {}
+  StateAdapter(AggregatePointer adapted, StateUse use)
+      : AggregateWrapper(std::move(adapted)), use_(std::move(use)) {}
 
-  size_t state_bytes() const override { return inner_->state_bytes(); }
-  bool can_retract() const override { return !use_.merged && inner_->can_retract(); }
+  bool can_retract() const override { return !use_.merged && inner().can_retract(); }
 
   Status add(const States& states, std::span<const Vector> arguments) const override {
-    if (!use_.merged) return inner_->add(states, arguments);
-    LoneState part(*inner_, states.pool);
+    if (!use_.merged) return inner().add(states, arguments);
+    LoneState part(inner(), states.pool);
     int64_t arrival = 0;
     for (size_t row = 0; row < states.rows; ++row) {
       if (arguments[0].is_null(row)) continue;
       TRY(part.load(arguments[0].text(row), *use_.merged));
-      if (use_.renumbers) TRY(inner_->renumber(part.bytes(), arrival, states.pool));
-      TRY(inner_->merge(state_of_row(states, row), part.states()));
+      if (use_.renumbers) TRY(inner().renumber(part.bytes(), arrival, states.pool));
+      TRY(inner().merge(state_of_row(states, row), part.states()));
     }
     return {};
   }
 
   Status retract(const States& states, std::span<const Vector> arguments) const override {
     if (use_.merged) return fail(ErrorCode::kUnsupported, "this aggregate cannot take back a row");
-    return inner_->retract(states, arguments);
+    return inner().retract(states, arguments);
   }
   Status try_retract(const States& states, std::span<const Vector> arguments, uint8_t* lost) const override {
     return use_.merged ? Aggregate::try_retract(states, arguments, lost)
-                       : inner_->try_retract(states, arguments, lost);
-  }
-
-  Status merge(const States& targets, const States& sources) const override {
-    return inner_->merge(targets, sources);
+                       : inner().try_retract(states, arguments, lost);
   }
 
   Status finish(const States& states, Column& results) const override {
-    if (!use_.gives_state) return inner_->finish(states, results);
+    if (!use_.gives_state) return inner().finish(states, results);
     Buffer<char> bytes(results.memory());
     return append_results<std::string_view>(
         results, states.rows, [&](size_t row, ResultSlot<std::string_view> slot) {
           bytes.clear();
-          if (!inner_->serialize(states.records[row] + states.offset, bytes)) return Outcome::kNoMemory;
+          if (!inner().serialize(states.records[row] + states.offset, bytes)) return Outcome::kNoMemory;
           if (bytes.size() > kLongestText) return Outcome::kTooLarge;
           return slot.set(std::string_view(bytes.data(), bytes.size()));
         });
   }
 
-  void release(const States& states) const override { inner_->release(states); }
-  const Aggregate* state_keeper() const override { return use_.merged ? this : inner_->state_keeper(); }
-  Status serialize(const char* state, Buffer<char>& bytes) const override {
-    return inner_->serialize(state, bytes);
-  }
-  Status deserialize(std::string_view& bytes, char* state, Pool& pool) const override {
-    return inner_->deserialize(bytes, state, pool);
-  }
+  const Aggregate* state_keeper() const override { return use_.merged ? this : inner().state_keeper(); }
 
   // A frame that only grows keeps its state.
   Status over_frames(std::span<const Vector> arguments, const Frames& frames, Pool& pool,
@@ -127,26 +116,10 @@ class StateAdapter final : public Aggregate {
   }
 
  private:
-  AggregatePointer inner_;
   StateUse use_;
 };
 
-struct ReplayedRows {
-  using Input = RowKey;
-  using Output = AnyValue;
-  using State = Multiset;
-  static constexpr Removal kRemoval = Removal::kAnyRow;
-  static constexpr uint64_t kVersion = 1;
-
-  static bool add(State& state, RowKey key, Pool& pool) { return state.add(key, 1, pool); }
-  static bool retract(State& state, RowKey key, Pool& pool) {
-    state.remove(key, pool);
-    return true;
-  }
-  static bool merge(State& state, const State& other, Pool& pool) { return state.merge(other, pool); }
-  static void release(State& state, Pool& pool) { state.release(pool); }
-  static void save(const State& state, ByteWriter& writer) { state.save(writer); }
-
+struct ReplayedRows : KeptRows {
   bool accepts(RowKey key) const { return shape.is_valid(key); }
   bool load(State& state, ByteReader& reader, Pool& pool) const {
     if (!state.load(reader, pool)) return false;
@@ -227,7 +200,8 @@ AggregatePointer make_state_adapter(AggregatePointer inner, StateUse use) {
 }
 
 AggregatePointer make_replay(KeyShape shape, AggregatePointer inner, Type result, bool moving_frame) {
-  return make_aggregate(ReplayedRows{std::move(shape), std::move(inner), std::move(result)}, moving_frame);
+  return make_aggregate(ReplayedRows{{}, std::move(shape), std::move(inner), std::move(result)},
+                        moving_frame);
 }
 
 }  // namespace freshet

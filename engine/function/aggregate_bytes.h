@@ -12,20 +12,22 @@ namespace freshet {
 // The most rows that a stored counter may claim: far enough from INT64_MAX that it cannot get there.
 inline constexpr uint64_t kMostStoredRows = uint64_t{1} << 62;
 
-inline uint64_t little_endian_word(uint64_t word) {
-  return std::endian::native == std::endian::little ? word : __builtin_bswap64(word);
-}
-
 // Writes `word_at(i)` for each i below `count`.
 template <class WordAt>
 void save_words(ByteWriter& writer, uint32_t count, WordAt word_at) {
-  constexpr uint32_t kChunkWords = 128;
-  std::array<uint64_t, kChunkWords> chunk;
-  for (uint32_t done = 0; done < count; done += kChunkWords) {
-    const uint32_t words = std::min(count - done, kChunkWords);
-    for (uint32_t i = 0; i < words; ++i) chunk[i] = little_endian_word(word_at(done + i));
-    writer.raw({reinterpret_cast<const char*>(chunk.data()), words * sizeof(uint64_t)});
+  char* room = writer.extend(size_t{count} * sizeof(uint64_t));
+  for (uint32_t i = 0; room != nullptr && i < count; ++i) {
+    const uint64_t word = word_at(i);
+    std::memcpy(room + (i * sizeof(word)), &word, sizeof(word));
   }
+}
+
+// The same for each element of a ring.
+template <class T, class WordOf>
+void save_ring_words(ByteWriter& writer, const Ring<T>& ring, WordOf word_of) {
+  for (const std::span<const T> run : ring.runs())
+    save_words(writer, static_cast<uint32_t>(run.size()),
+               [run, word_of](uint32_t i) { return word_of(run[i]); });
 }
 
 // What save_words() wrote, in the reader's input. It must not be indexed if the reader has failed.
@@ -36,7 +38,7 @@ class StoredWords {
   uint64_t operator[](uint32_t index) const {
     uint64_t word = 0;
     std::memcpy(&word, bytes_.data() + (index * sizeof(word)), sizeof(word));
-    return little_endian_word(word);
+    return word;
   }
 
  private:
@@ -67,7 +69,9 @@ void save_cells(ByteWriter& writer, const Ring<Cell<T>>& cells) {
       return bits;
     });
   }
-  if constexpr (kWordsIn<T> != 0) {
+  if constexpr (kWordsIn<T> == 1) {
+    save_ring_words(writer, cells, [](Cell<T> cell) { return std::bit_cast<uint64_t>(cell.value()); });
+  } else if constexpr (kWordsIn<T> != 0) {
     save_words(writer, size * kWordsIn<T>, [&](uint32_t word) {
       return std::bit_cast<Words>(cells[word / kWordsIn<T>].value())[word % kWordsIn<T>];
     });

@@ -42,7 +42,7 @@ class Cell<double> {
   static constexpr uint64_t kNullBits = UINT64_MAX;
 
   Cell() = default;
-  explicit Cell(double value) : code_(std::bit_cast<uint64_t>(value) ^ kNullBits) {
+  constexpr explicit Cell(double value) : code_(std::bit_cast<uint64_t>(value) ^ kNullBits) {
     if (code_ == 0) code_ = 1;  // that very NaN becomes its neighbour
   }
 

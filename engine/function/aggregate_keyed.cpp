@@ -4,46 +4,36 @@
 #include <numeric>
 
 #include "function/aggregate_bytes.h"
+#include "function/aggregate_wrapper.h"
 
 namespace freshet {
 namespace {
 
-class KeyedAggregate final : public Aggregate {
+class KeyedAggregate final : public AggregateWrapper {
  public:
   KeyedAggregate(KeyShape shape, AggregatePointer of_keys, bool numbers_rows, AggregatePointer of_ranges)
-      : shape_(std::move(shape)),
-        inner_(std::move(of_keys)),
+      : AggregateWrapper(std::move(of_keys)),
+        shape_(std::move(shape)),
         of_ranges_(std::move(of_ranges)),
         numbers_rows_(numbers_rows) {}
 
-  size_t state_bytes() const override { return inner_->state_bytes(); }
-  bool can_retract() const override { return inner_->can_retract(); }
+  bool can_retract() const override { return inner().can_retract(); }
 
   Status add(const States& states, std::span<const Vector> arguments) const override {
-    return with_keys(states, arguments, [&](Keys keys) { return inner_->add(states, keys); });
+    return with_keys(states, arguments, [&](Keys keys) { return inner().add(states, keys); });
   }
   Status retract(const States& states, std::span<const Vector> arguments) const override {
-    return with_keys(states, arguments, [&](Keys keys) { return inner_->retract(states, keys); });
+    return with_keys(states, arguments, [&](Keys keys) { return inner().retract(states, keys); });
   }
   Status try_retract(const States& states, std::span<const Vector> arguments, uint8_t* lost) const override {
-    return with_keys(states, arguments, [&](Keys keys) { return inner_->try_retract(states, keys, lost); });
+    return with_keys(states, arguments, [&](Keys keys) { return inner().try_retract(states, keys, lost); });
   }
 
-  Status merge(const States& targets, const States& sources) const override {
-    return inner_->merge(targets, sources);
-  }
   Status renumber(char* state, int64_t& next, Pool& pool) const override {
-    return inner_->renumber(state, next, pool);
+    return inner().renumber(state, next, pool);
   }
   Status finish(const States& states, Column& results) const override {
-    return inner_->finish(states, results);
-  }
-  void release(const States& states) const override { inner_->release(states); }
-  Status serialize(const char* state, Buffer<char>& bytes) const override {
-    return inner_->serialize(state, bytes);
-  }
-  Status deserialize(std::string_view& bytes, char* state, Pool& pool) const override {
-    return inner_->deserialize(bytes, state, pool);
+    return inner().finish(states, results);
   }
 
   Status over_frames(std::span<const Vector> arguments, const Frames& frames, Pool& pool,
@@ -55,16 +45,16 @@ class KeyedAggregate final : public Aggregate {
     std::iota(numbers.begin(), numbers.end(), 0);
     RowKeys keys(pool.memory());
     TRY_ALLOC(encode_numbered(arguments, numbers, keys));
-    return inner_->over_frames(std::array{keys.vector()}, frames, pool, results);
+    return inner().over_frames(std::array{keys.vector()}, frames, pool, results);
   }
 
   // A window state is the inner one, and then the number of rows so far.
-  size_t window_state_bytes() const override { return inner_->window_state_bytes() + sizeof(int64_t); }
+  size_t window_state_bytes() const override { return inner().window_state_bytes() + sizeof(int64_t); }
 
   Status advance(const WindowRows& rows, Column& results) const override {
     Buffer<int64_t> numbers(rows.states.pool.memory());
     TRY_ALLOC(numbers.resize(rows.states.rows));
-    const size_t counter = rows.states.offset + inner_->window_state_bytes();
+    const size_t counter = rows.states.offset + inner().window_state_bytes();
     for (size_t row = 0; row < numbers.size(); ++row)
       numbers[row] = (*reinterpret_cast<int64_t*>(rows.states.records[row] + counter))++;
     RowKeys keys(numbers.memory());
@@ -72,27 +62,27 @@ class KeyedAggregate final : public Aggregate {
     const std::array vectors{keys.vector()};
     WindowRows keyed = rows;
     keyed.arguments = vectors;
-    return inner_->advance(keyed, results);
+    return inner().advance(keyed, results);
   }
 
   void release_window_state(char* state, Pool& pool) const override {
-    inner_->release_window_state(state, pool);
-    *reinterpret_cast<int64_t*>(state + inner_->window_state_bytes()) = 0;
+    inner().release_window_state(state, pool);
+    *reinterpret_cast<int64_t*>(state + inner().window_state_bytes()) = 0;
   }
 
   void save_window_state(const char* state, ByteWriter& writer) const override {
-    inner_->save_window_state(state, writer);
-    writer.varint(*reinterpret_cast<const uint64_t*>(state + inner_->window_state_bytes()));
+    inner().save_window_state(state, writer);
+    writer.varint(*reinterpret_cast<const uint64_t*>(state + inner().window_state_bytes()));
   }
 
   bool load_window_state(char* state, ByteReader& reader, Pool& pool) const override {
-    if (!inner_->load_window_state(state, reader, pool)) return false;
-    *reinterpret_cast<uint64_t*>(state + inner_->window_state_bytes()) = reader.varint(kMostStoredRows);
+    if (!inner().load_window_state(state, reader, pool)) return false;
+    *reinterpret_cast<uint64_t*>(state + inner().window_state_bytes()) = reader.varint(kMostStoredRows);
     return true;
   }
 
   bool window_state_fits(const char* state, FrameRows rows) const override {
-    return inner_->window_state_fits(state, rows);
+    return inner().window_state_fits(state, rows);
   }
 
  private:
@@ -115,7 +105,6 @@ class KeyedAggregate final : public Aggregate {
   }
 
   KeyShape shape_;
-  AggregatePointer inner_;
   AggregatePointer of_ranges_;
   bool numbers_rows_;
 };

@@ -96,17 +96,31 @@ struct LeastWord {
   static constexpr Removal kRemoval = Removal::kNever;
   static constexpr uint64_t kVersion = 1;
 
-  [[gnu::always_inline]] bool add(State& state, Cell<WordRow> cell, Pool& pool) const {
-    if (!counts(cell)) return true;
-    const State row = state_of(cell.value());
-    if (((row.ordering ^ state.ordering) | (row.arrival ^ state.arrival)) == 0) [[unlikely]]
-      return merge(state, row, pool);
-    // In small groups a first row is too common to be predicted, so it is taken without a branch.
-    const bool takes = (flag(state.content == kNoRow) | flag(row.ordering < state.ordering) |
-                        (flag(row.ordering == state.ordering) & flag(row.arrival < state.arrival))) != 0;
-    state = {choose_bits(takes, row.ordering, state.ordering), choose_bits(takes, row.arrival, state.arrival),
-             choose_bits(takes, row.value, state.value),
-             static_cast<Content>(choose_bits(takes, row.content, state.content))};
+  bool add(State& state, Cell<WordRow> cell, Pool& pool) const {
+    return !counts(cell) || merge(state, state_of(cell.value()), pool);
+  }
+  // For rows without NULLs, in the order of an integer or a time.
+  bool add_all(const States& states, std::span<const Vector> arguments) const {
+    if (real_ordering || std::ranges::any_of(arguments, &Vector::nulls)) return false;
+    const States batch = states;
+    const char* values = arguments[0].values<char>();
+    const auto* orderings = arguments[1].values<uint64_t>();
+    const auto* arrivals = arguments[2].values<uint64_t>();
+    const uint64_t ordering_mask = ordering_flip ^ kWordSign;
+    const uint64_t arrival_mask = arrival_flip ^ kWordSign;
+    State unused{};
+    for (size_t row = 0; row < batch.rows; ++row) {
+      auto& state = batch.at<State>(row);
+      const uint64_t ordering = orderings[row] ^ ordering_mask;
+      const uint64_t arrival = arrivals[row] ^ arrival_mask;
+      uint64_t value = 0;
+      std::memcpy(&value, values + (row * sizeof(value)), sizeof(value));
+      // In small groups a first row is too common to be predicted, so it is taken without a branch.
+      unsigned takes = flag(state.content == kNoRow) | flag(ordering < state.ordering);
+      if (ordering == state.ordering) [[unlikely]]
+        takes |= flag(precedes({ordering, arrival, value, kValue}, state));
+      *choose_pointer(takes != 0, &state, &unused) = {ordering, arrival, value, kValue};
+    }
     return true;
   }
   bool forget(const State& state, Cell<WordRow> cell, Pool& /*pool*/) const {

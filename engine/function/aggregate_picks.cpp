@@ -50,24 +50,42 @@ struct SinglePick {
 
   bool add(State& state, Cell<T> cell, Pool& pool) const {
     if (pick.skips_nulls && cell.is_null()) return true;
-    if constexpr (std::is_same_v<T, double> || std::is_same_v<T, int64_t>) {
-      // In small groups a new extreme is too common to be predicted, so it is chosen without a branch.
-      const T value = cell.value();
-      if (pick.rule <= Pick::kGreatest && is_plain_number(value)) [[likely]] {
-        const T held = state.picked.value();
-        const bool is_better = pick.rule == Pick::kLeast ? flag(held <= value) == 0 : value > held;
-        const bool takes = (flag(state.rows++ == 0) | flag(is_better)) != 0;
-        state.picked = Cell<T>(std::bit_cast<T>(
-            choose_bits(takes, std::bit_cast<uint64_t>(value), std::bit_cast<uint64_t>(held))));
-        return true;
-      }
-    }
     if (state.rows++ != pick.offset && !supersedes(pick.rule, cell.value(), state.picked.value()))
       return true;
     if (!keep(cell, pool)) return false;
     discard(state.picked, pool);
     state.picked = cell;
     return true;
+  }
+
+  // For min and max of numbers.
+  bool add_all(const States& states, std::span<const Vector> arguments) const {
+    if constexpr (std::is_same_v<T, double> || std::is_same_v<T, int64_t>) {
+      if (pick.rule > Pick::kGreatest) return false;
+      pick.rule == Pick::kLeast ? add_numbers<Pick::kLeast>(states, arguments[0])
+                                : add_numbers<Pick::kGreatest>(states, arguments[0]);
+      return true;
+    }
+    return false;
+  }
+
+  template <Pick::Rule kRule>
+  void add_numbers(const States states, const Vector values) const {
+    for (size_t row = 0; row < states.rows; ++row) {
+      if (values.is_null(row)) continue;
+      auto& state = states.at<State>(row);
+      const T value = values.values<T>()[row];
+      if (!is_plain_number(value)) [[unlikely]] {
+        add(state, Cell<T>(value), states.pool);
+        continue;
+      }
+      // In small groups a new extreme is too common to be predicted, so it is chosen without a branch.
+      const T held = state.picked.value();
+      const bool is_better = kRule == Pick::kLeast ? flag(held <= value) == 0 : value > held;
+      const bool takes = (flag(state.rows++ == 0) | flag(is_better)) != 0;
+      state.picked = Cell<T>(std::bit_cast<T>(
+          choose_bits(takes, std::bit_cast<uint64_t>(value), std::bit_cast<uint64_t>(held))));
+    }
   }
 
   bool forget(State& state, Cell<T> cell, Pool& /*pool*/) const {

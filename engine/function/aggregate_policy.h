@@ -14,17 +14,17 @@
 //   bool renumber(State&, int64_t&, Pool&)    only if a state can hold arrivals
 //   bool forget(State&, Cell<Input>, Pool&)
 //                      optional: takes back a row, or gives false if it shaped the state
-//   bool shift(State&, RealPair change, int64_t more_rows, Output&)
-//                      optional, for sums of doubles: takes a step of FrameSteps and finishes, quickly; false
-//                      if it changed nothing
+//   bool add_all(const States&, std::span<const Vector>)
+//                      optional: takes a whole batch more quickly, or gives false and does nothing
+//   std::optional<size_t> slide(const WindowRows&, size_t row, Output*)
+//                      optional: as slide_sums()
 //
 // and what its Removal asks for. False means no memory, after which the state must still be safe to release.
 #pragma once
 
-#include "base/ring.h"
 #include "function/aggregate.h"
 #include "function/aggregate_bytes.h"
-#include "function/frame_steps.h"
+#include "function/frame_queue.h"
 
 namespace freshet {
 
@@ -46,18 +46,10 @@ class PolicyAggregate final : public Aggregate {
   using State = typename Policy::State;
   static constexpr bool kRetracts = Policy::kRemoval == Removal::kAnyRow;
   static constexpr bool kMoves = Policy::kRemoval != Removal::kNever;
-  static constexpr bool kShifts = requires { &Policy::shift; };
   static constexpr bool kQueues = kMoves && !std::is_same_v<Input, NoArgument>;
 
-  // The arguments of the rows that wait to enter the frame. Those of the `entered` rows in it come
-  // first, if retract() will need them.
-  struct Queue : Ring<Cell<Input>> {
-    uint32_t entered;  // in the ring's padding
-  };
-  struct alignas(8) QueuedState {
-    State state;
-    Queue queue;
-  };
+  using Queue = FrameQueue<Input>;
+  using QueuedState = FramedState<State, Input>;
   static_assert(std::is_trivially_copyable_v<QueuedState> && sizeof(State) % 8 == 0);
 
  public:
@@ -69,6 +61,9 @@ class PolicyAggregate final : public Aggregate {
   bool can_retract() const override { return kRetracts; }
 
   Status add(const States& states, std::span<const Vector> arguments) const override {
+    if constexpr (requires { &Policy::add_all; }) {
+      if (policy_.add_all(states, arguments)) return {};
+    }
     const CellReader<Input> cells(arguments);
     const States batch = states;
     // A copy, if that is cheap, which stores to states cannot alias.
@@ -296,8 +291,8 @@ class PolicyAggregate final : public Aggregate {
     auto* values = results.extend<Output>(count);
     TRY_ALLOC(values);
     for (size_t row = 0; row < count; ++row) {
-      if constexpr (kMoving && kShifts) {
-        const std::optional<size_t> next = advance_steadily(window, row, results, values);
+      if constexpr (kMoving && requires { &Policy::slide; }) {
+        const std::optional<size_t> next = policy_.slide(window, row, values);
         if (!next) return abandon_results(Outcome::kNoMemory, results, count);
         row = *next;
         if (row == count) break;
@@ -325,66 +320,6 @@ class PolicyAggregate final : public Aggregate {
       }
     }
     return {};
-  }
-
-  // Takes rows from `row` on while each is no NULL and enters its frame at once. Gives the first that is
-  // otherwise, or nothing if there is no memory.
-  [[gnu::noinline]] std::optional<size_t> advance_steadily(const WindowRows& rows, size_t row,
-                                                           Column& results, Output* values) const {
-    const Policy policy = policy_;
-    FrameSteps<State> steps;
-    do {
-      steps.count = 0;
-      row = move_queues(rows, row, steps);
-      if (steps.count == 0) break;
-      steps.add_up();
-      for (size_t i = 0, count = steps.count; i < count; ++i) {
-        const auto target = steps.targets[i];
-        if (!policy.shift(*target.state, {steps.high[i], steps.low[i]}, target.entering - target.leaving,
-                          values[target.row]) &&
-            !step_slowly(steps, i, rows.states.pool, {results, values, target.row})) [[unlikely]]
-          return std::nullopt;
-      }
-    } while (row < rows.states.rows);
-    return row;
-  }
-
-  // Moves only the queues, and leaves steps for their states. A row from whose frame many leave takes
-  // several.
-  static size_t move_queues(const WindowRows& rows, size_t row, FrameSteps<State>& steps) {
-    constexpr uint32_t kMostLeaving = FrameSteps<State>::kMostLeaving;
-    const States states = rows.states;
-    const FrameMove* moves = rows.moves;
-    const Vector argument = rows.arguments[0];
-    for (; rows.resets == nullptr && row < states.rows; ++row) {
-      load_ahead(states, row);
-      auto [entering, leaving] = moves[row];
-      auto& [state, queue] = states.at<QueuedState>(row);
-      if (entering != 1 || argument.is_null(row) || queue.entered != queue.size() || queue.size() < leaving ||
-          queue.size() - leaving == queue.capacity() ||
-          steps.count + (leaving / kMostLeaving) >= FrameSteps<State>::kMost)
-        break;
-      const Cell<Input> cell(argument.values<Input>()[row]);
-      std::optional<Input> value = cell.value();
-      do {
-        const uint32_t some = std::min(leaving, kMostLeaving);
-        steps.push(state, row, std::exchange(value, std::nullopt), some, queue.front(), queue[1]);
-        queue.pop_front(some);
-        leaving -= some;
-      } while (leaving != 0);
-      queue.push_reserved(cell);
-      queue.entered = queue.size();
-    }
-    return row;
-  }
-
-  [[gnu::noinline]] bool step_slowly(const FrameSteps<State>& steps, size_t step, Pool& pool,
-                                     ResultSlot<Output> slot) const {
-    const auto& target = steps.targets[step];
-    bool done = target.entering == 0 || enter(*target.state, Cell<Input>(steps.entering[step]), pool);
-    for (size_t i = 0; done && i < target.leaving; ++i)
-      done = leave(*target.state, steps.leaving_cell(step, i), pool);
-    return done && policy_.finish(*target.state, slot) == Outcome::kDone;
   }
 
   // The frames of many keys outgrow the cache. Asks for a later row's state, and a nearer row's queue.

@@ -1,8 +1,6 @@
 // The aggregates that keep all their rows: quantiles, mode, string_agg, and any pick that must retract.
 #include "column/nested.h"
-#include "function/aggregate_keyed.h"
-#include "function/aggregate_multiset.h"
-#include "function/aggregate_policy.h"
+#include "function/aggregate_rows.h"
 #include "function/scalar_registry.h"
 #include "time/arithmetic.h"
 
@@ -39,22 +37,7 @@ Outcome write_list(const Type& type, size_t count, ResultSlot<AnyValue> slot, El
   return slot.set(std::string_view(list.data(), list.size()));
 }
 
-struct OrderedRows {
-  using Input = RowKey;
-  using Output = AnyValue;
-  using State = Multiset;
-  static constexpr Removal kRemoval = Removal::kAnyRow;
-  static constexpr uint64_t kVersion = 1;
-
-  static bool add(State& state, RowKey key, Pool& pool) { return state.add(key, 1, pool); }
-  static bool retract(State& state, RowKey key, Pool& pool) {
-    state.remove(key, pool);
-    return true;
-  }
-  static bool merge(State& state, const State& other, Pool& pool) { return state.merge(other, pool); }
-  static void release(State& state, Pool& pool) { state.release(pool); }
-  static void save(const State& state, ByteWriter& writer) { state.save(writer); }
-
+struct OrderedRows : KeptRows {
   bool renumber(State& state, int64_t& next, Pool& pool) const {
     State old = std::exchange(state, {});
     Buffer<char> bytes(pool.memory());
@@ -272,15 +255,15 @@ double RanksAround::between(double low_value, double high_value) const {
 }
 
 AggregatePointer make_leading_summary(KeyShape shape, Summary summary) {
-  return make_aggregate(LeadingRows{{{std::move(shape), std::move(summary)}}}, false);
+  return make_aggregate(LeadingRows{{{{}, std::move(shape), std::move(summary)}}}, false);
 }
 
 AggregatePointer make_first_sightings(KeyShape shape) {
-  return make_aggregate(FirstRows{{{std::move(shape), {}}}}, false);
+  return make_aggregate(FirstRows{{{{}, std::move(shape), {}}}}, false);
 }
 
 AggregatePointer make_summary(KeyShape shape, Summary summary, bool moving_frame) {
-  return make_aggregate(OrderedRows{std::move(shape), std::move(summary)}, moving_frame);
+  return make_aggregate(OrderedRows{{}, std::move(shape), std::move(summary)}, moving_frame);
 }
 
 }  // namespace freshet

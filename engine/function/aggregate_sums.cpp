@@ -2,6 +2,7 @@
 #include "base/exact_sum.h"
 #include "function/aggregate_kinds.h"
 #include "function/aggregate_policy.h"
+#include "function/sliding_sums.h"
 #include "time/arithmetic.h"
 
 namespace freshet {
@@ -43,10 +44,7 @@ struct Count {
 struct RealTotal {
   using Input = double;
   using Output = double;
-  struct State {
-    ExactSum sum;
-    uint64_t count;
-  };
+  using State = CountedSum;
   static constexpr Removal kRemoval = Removal::kAnyRow;
   static constexpr uint64_t kVersion = 1;
 
@@ -58,12 +56,8 @@ struct RealTotal {
     --state.count;
     return state.sum.subtract(value, pool);
   }
-  bool shift(State& state, RealPair change, int64_t more_rows, Output& result) const {
-    const std::optional<double> sum = state.sum.shift_quickly(change);
-    if (!sum) return false;
-    state.count += static_cast<uint64_t>(more_rows);
-    result = total == Total::kSum ? *sum : *sum / to_real(state.count);
-    return true;
+  std::optional<size_t> slide(const WindowRows& rows, size_t row, Output* results) const {
+    return slide_sums(rows, row, total != Total::kSum, results);
   }
   static bool merge(State& state, const State& other, Pool& pool) {
     state.count += other.count;

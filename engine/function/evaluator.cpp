@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/simd.h"
 #include "column/compare.h"
 #include "column/dictionary.h"
 
@@ -51,10 +52,6 @@ class Evaluator::Node {
     children_.reserve(expression.arguments.size());
     for (const Expression& argument : expression.arguments)
       children_.emplace_back(runtime, argument, single_row);
-  }
-
-  const Vector* as_column_of(const Batch& input) const {
-    return kind_ == Kind::kColumn ? &input.columns[index_] : nullptr;
   }
 
   Result<Vector> evaluate(const Batch& input) {
@@ -121,7 +118,9 @@ class Evaluator::Node {
     const uint8_t other_gives = *equal_code_gives_ ^ 1;
     auto* results = result_.extend<uint8_t>(rows);
     TRY_ALLOC(results != nullptr && (symbols.nulls == nullptr || result_.null_flags() != nullptr));
-    for (size_t row = 0; row < rows; ++row) results[row] = (codes[row] == code ? 1 : 0) ^ other_gives;
+    vectorised([=] {
+      for (size_t row = 0; row < rows; ++row) results[row] = (codes[row] == code ? 1 : 0) ^ other_gives;
+    });
     if (symbols.nulls != nullptr) std::copy_n(symbols.nulls, rows, result_.null_flags());
     return {};
   }
@@ -260,18 +259,27 @@ class Evaluator::Node {
 Evaluator::Evaluator(Runtime& runtime, std::span<const Expression> expressions)
     : results_(expressions.size()), selection_(runtime.memory) {
   roots_.reserve(expressions.size());
-  for (const Expression& expression : expressions) roots_.emplace_back(runtime, expression);
+  for (size_t i = 0; i < expressions.size(); ++i) {
+    roots_.emplace_back(runtime, expressions[i]);
+    if (expressions[i].is_column()) {
+      columns_.emplace_back(i, expressions[i].index);
+    } else {
+      computed_.push_back(i);
+    }
+  }
 }
 
 Evaluator::Evaluator(Evaluator&& other) noexcept = default;
 Evaluator::~Evaluator() = default;
 
 Result<Batch> Evaluator::evaluate(const Batch& input) {
-  for (size_t i = 0; i < roots_.size(); ++i) {
-    if (const Vector* column = roots_[i].as_column_of(input)) {
-      results_[i] = *column;
-      continue;
-    }
+  for (const auto& [place, column] : columns_) results_[place] = input.columns[column];
+  if (computed_.empty()) return Batch{results_, input.rows};
+  return compute(input);
+}
+
+[[gnu::noinline]] Result<Batch> Evaluator::compute(const Batch& input) {
+  for (const size_t i : computed_) {
     TRY_ASSIGN(results_[i], roots_[i].evaluate(input));
   }
   return Batch{results_, input.rows};

@@ -60,7 +60,12 @@ class Evaluator {
  private:
   class Node;
 
+  Result<Batch> compute(const Batch& input);
+
   std::vector<Node> roots_;
+  // The places of the expressions that are plain columns, each with its column, and those of the others.
+  std::vector<std::pair<size_t, size_t>> columns_;
+  std::vector<size_t> computed_;
   std::vector<Vector> results_;
   Buffer<uint32_t> selection_;
 };
