@@ -19,7 +19,8 @@ static_assert(static_cast<int>(TypeId::kState) == FRESHET_TYPE_STATE &&
               static_cast<int>(TypeId::kSymbol) == FRESHET_TYPE_SYMBOL);
 
 const freshet::Field* field_of(const freshet_result* result, size_t column) {
-  return column < freshet_result_column_count(result) ? &result->execution->fields[column] : nullptr;
+  return result != nullptr && column < result->execution->fields.size() ? &result->execution->fields[column]
+                                                                        : nullptr;
 }
 
 // The column of the current row; null if there is no such value, or it is NULL.
@@ -164,8 +165,8 @@ int64_t freshet_result_int64(const freshet_result* result, size_t column) {
 }
 
 double freshet_result_double(const freshet_result* result, size_t column) {
-  if (const auto value = dynamic_of(result, column)) return value->number().value_or(0);
   if (const auto* real = value_of<double>(result, column, Layout::kReal)) return *real;
+  if (const auto value = dynamic_of(result, column)) return value->number().value_or(0);
   if (const Vector* vector = vector_of(result, column); vector != nullptr && vector->type->is_decimal())
     return freshet::decimal_to_double(decimal_at(*vector, result->unread - 1), vector->type->scale());
   const freshet::Field* field = field_of(result, column);

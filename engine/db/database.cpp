@@ -156,6 +156,12 @@ Status Database::save_view_states() {
 
 // `staged` and `jobs` are as the next commit leaves them, which this makes durable.
 Status Database::checkpoint(std::span<const Relation> staged, std::span<const Job> jobs) {
+  TRY(store_manifest(staged, jobs));
+  directory_->remove_old_log();
+  return {};
+}
+
+Status Database::store_manifest(std::span<const Relation> staged, std::span<const Job> jobs) {
   TRY(directory_->usable());
   TRY(save_view_states());
   Status status = directory_->checkpoint(

@@ -134,6 +134,8 @@ class Database {
 
   // Stores all that has been committed in a manifest, so that the log can go.
   Status checkpoint() { return checkpoint({}); }
+  // The same, but it leaves a long log for the housekeeper to remove by degrees.
+  Status checkpoint_briefly() { return store_manifest({}, {}); }
   // Lets a view act on its own, stops it if that fails, and takes the outcome to its dependents and to
   // readers.
   using ViewAction = std::function<Status(Wave&)>;
@@ -165,7 +167,8 @@ class Database {
   enum class Tick : uint8_t { kClock, kRetention };
   Status tick_view(View& view, Tick kind, int64_t time);
   // Computes and stores these buckets.
-  Status refresh(Rollup& rollup, const TimeSet& buckets, int64_t time, const InterruptFlag* interrupt);
+  Status refresh(Rollup& rollup, const TimeSet& buckets, int64_t time, const InterruptFlag* interrupt,
+                 const HeadStart* head_start = nullptr);
   // Replaces any with the same id.
   Status store_job(Job job);
   Status remove_job(const Job& job);
@@ -215,6 +218,7 @@ class Database {
   Status expire_buckets(Rollup& rollup, std::span<const TimeRange> ranges, int64_t time);
   Status save_view_states();
   Status checkpoint(std::span<const Relation> staged, std::span<const Job> jobs = {});
+  Status store_manifest(std::span<const Relation> staged, std::span<const Job> jobs);
   void publish_commit(std::span<const TableEdit> edits);
   void drive(View& view, const ViewAction& action, bool is_commit);
   void pass_on(Views driven, bool is_commit, bool blurs_commit);

@@ -13,9 +13,9 @@ Status Database::make_current(const Relation& relation, const InterruptFlag* int
   return {};
 }
 
-Status Database::refresh(Rollup& rollup, const TimeSet& buckets, int64_t time,
-                         const InterruptFlag* interrupt) {
-  TRY_ASSIGN(Rollup::Version version, rollup.refreshed(buckets, time, interrupt));
+Status Database::refresh(Rollup& rollup, const TimeSet& buckets, int64_t time, const InterruptFlag* interrupt,
+                         const HeadStart* head_start) {
+  TRY_ASSIGN(Rollup::Version version, rollup.refreshed(buckets, time, interrupt, head_start));
   TRY(log_ranges(stored::RecordKind::Refresh, rollup.output(), buckets.ranges(), time));
   commit(rollup, [&](Wave&) {
     rollup.adopt(std::move(version));

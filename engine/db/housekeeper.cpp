@@ -78,6 +78,7 @@ void Housekeeper::after_write() {
     report(tick_views(database_.now(), kRetentionSlack));
   Directory* directory = database_.directory();
   if (directory == nullptr) return;
+  directory->shorten_old_log();
   if (directory->log().size() >= retry_at_log_bytes_) report(checkpoint_gently());
   directory->keep_reserve();
 }
@@ -95,14 +96,23 @@ void Housekeeper::before_close() {
   if (directory == nullptr || !directory->is_open()) return;
   wants_checkpoint_ = wants_checkpoint_ || directory->has_commits() || seeded_rows_ != 0;
   if (!checkpoint_if_due()) directory->seal_log();
+  directory->remove_old_log();
   std::ignore = directory->remove_unused();
 }
 
-void Housekeeper::prepare_for_checkpoint() {
-  for (bool goes_on = database_.directory() != nullptr; goes_on; database_.give_way()) {
+Status Housekeeper::spread_checkpoint(const std::function<Status()>& checkpoint) {
+  Directory* directory = database_.directory();
+  for (bool goes_on = directory != nullptr; goes_on; database_.give_way()) {
     const Database::Lock lock = database_.lock_for_writing();
     goes_on = write_ahead();
   }
+  TRY(checkpoint());
+  for (bool goes_on = directory != nullptr; goes_on; database_.give_way()) {
+    const Database::Lock lock = database_.lock_for_writing();
+    directory->shorten_old_log();
+    goes_on = directory->has_old_log();
+  }
+  return {};
 }
 
 uint64_t Housekeeper::start_slice() {
@@ -150,7 +160,8 @@ Status Housekeeper::run_slice(uint64_t seed_rows) {
   Directory* directory = database_.directory();
   if (directory != nullptr) TRY(directory->usable());
   has_ticked_ = true;
-  if (database_.views().seeding() != nullptr) seed(seed_rows);
+  // Seeding would add to what is being written ahead, and to the length of the slice that ends that.
+  if (database_.views().seeding() != nullptr && slices_written_ahead_ == 0) seed(seed_rows);
   database_.settle_replacement();
   const int64_t now = database_.now();
   Status expired = expire_rows();
@@ -159,6 +170,7 @@ Status Housekeeper::run_slice(uint64_t seed_rows) {
   if (Status stepped = database_.scheduler().step(now); expired) expired = std::move(stepped);
   if (directory == nullptr) return expired;
   if (directory->sync_due(now) <= now) TRY(directory->sync(now));
+  directory->shorten_old_log();
   const auto is_due = [now](const auto& view) { return is_flush_due(*view, now); };
   if ((is_checkpoint_due() || std::ranges::any_of(database_.views().listed(), is_due)) && write_ahead())
     return expired;
@@ -190,8 +202,10 @@ int64_t Housekeeper::next_due(int64_t now) {
 }
 
 bool Housekeeper::has_long_work(int64_t time) const {
+  const Directory* directory = database_.directory();
   return database_.views().seeding() != nullptr || database_.views().replacement() != nullptr ||
-         database_.scheduler().next_due() <= time || slices_written_ahead_ != 0;
+         database_.scheduler().next_due() <= time || slices_written_ahead_ != 0 ||
+         (directory != nullptr && directory->has_old_log());
 }
 
 Status Housekeeper::expire_rows() {
@@ -262,18 +276,21 @@ bool Housekeeper::write_ahead() {
 
 // Spreads a checkpoint that the log has made due over the next commits, unless those are large.
 Status Housekeeper::checkpoint_gently() {
-  const Directory& directory = *database_.directory();
+  Directory& directory = *database_.directory();
   const uint64_t usual = directory.durability().checkpoint_bytes;
   const bool can_wait =
       !wants_checkpoint_ && freed_rows_ < kNotableFreedRows && directory.log().size() < usual + (usual / 8);
-  return can_wait && is_checkpoint_due() && write_ahead() ? Status() : checkpoint_if_due();
+  if (can_wait && is_checkpoint_due() && write_ahead()) return {};
+  Status status = checkpoint_if_due();
+  if (!can_wait) directory.remove_old_log();
+  return status;
 }
 
 Status Housekeeper::checkpoint_if_due() {
   Directory& directory = *database_.directory();
   for (int i = 0; i < kMostCheckpointsInARow && is_checkpoint_due() && directory.usable(); ++i) {
     retry_at_log_bytes_ = directory.log().size() + (directory.durability().checkpoint_bytes / 8);
-    Status status = database_.checkpoint();
+    Status status = database_.checkpoint_briefly();
     if (!status && (freed_rows_ < kNotableFreedRows || status.error().code() != ErrorCode::kIo ||
                     !directory.release_reserve()))
       return status;

@@ -30,8 +30,9 @@ class Housekeeper {
   void after_recovery();
   void before_close();
 
-  // Takes the lock itself. Writes out, a little at a time, most of what a checkpoint would have to.
-  void prepare_for_checkpoint();
+  // Takes the lock itself, as `checkpoint` must. A little at a time, it writes out most of what that would
+  // have to, and afterwards removes the old log.
+  Status spread_checkpoint(const std::function<Status()>& checkpoint);
 
   // The rows for the next slice of long work. Slices are short after a commit, so that a steady writer never
   // waits long, and grow while there is none, as each also costs a pass over its table's list of segments.

@@ -32,7 +32,7 @@ Status check_view(Database& database, std::string_view name) {
 }  // namespace
 
 Status execute(Execution& run, const ast::Checkpoint& /*statement*/) {
-  if (run.database.directory() != nullptr) return run.database.checkpoint();
+  if (run.database.directory() != nullptr) return run.database.checkpoint_briefly();
   run.session.notify("CHECKPOINT has no effect on a database in memory");
   return {};
 }

@@ -91,17 +91,22 @@ struct Dispatcher {
       }
       if constexpr (kIsOneOf<Node, ast::Checkpoint>) {
         TRY(authorize_reader(run, statement));
-        run.database.housekeeper().prepare_for_checkpoint();
+        return run.database.housekeeper().spread_checkpoint([&] { return write(node); });
       }
-      const bool emits = is_persistent(node);
-      return run.session.write(emits ? WriteKind::kDefinition : kind_of<Node>(), "query",
-                               text_at(run.text, run.span), [&]() -> Status {
-                                 TRY(authorize_unless_bound());
-                                 Status status = emits ? execute_with_emit(run) : execute(run, node);
-                                 run.commit = run.database.last_commit();
-                                 return status;
-                               });
+      return write(node);
     }
+  }
+
+  template <class Node>
+  Status write(const Node& node) const {
+    const bool emits = is_persistent(node);
+    return run.session.write(emits ? WriteKind::kDefinition : kind_of<Node>(), "query",
+                             text_at(run.text, run.span), [&]() -> Status {
+                               TRY(authorize_unless_bound());
+                               Status status = emits ? execute_with_emit(run) : execute(run, node);
+                               run.commit = run.database.last_commit();
+                               return status;
+                             });
   }
 };
 

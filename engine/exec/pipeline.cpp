@@ -109,6 +109,7 @@ void Pipeline::allow_pauses(bool allows) {
 }
 
 void Pipeline::open() {
+  is_closed_ = false;
   draining_ = 0;
   unfinished_.clear();
   for (const auto& branch : branches_) branch->open();
@@ -160,6 +161,7 @@ Result<Batch> Pipeline::next() {
 }
 
 void Pipeline::close() {
+  if (std::exchange(is_closed_, true)) return;
   draining_ = operators_.size();
   for (const OperatorPtr& op : operators_) op->close();
   if (lanes_) lanes_->close();

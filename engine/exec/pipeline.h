@@ -46,6 +46,7 @@ class Pipeline {
 
   Meter& meter_;
   bool can_pause_ = false;
+  bool is_closed_ = false;
   const InterruptFlag& interrupt_;
   std::vector<std::shared_ptr<Relation>> relations_;
   // The branches that are read from start to end in one place.

@@ -1,17 +1,6 @@
 #include "exec/rollup_reader.h"
 
 namespace freshet {
-namespace {
-
-// The segments that may have rows in the range.
-std::span<const Ref<Segment>> segments_meeting(const RowSet& rows, TimeRange range) {
-  const auto later = rows.segments().subspan(rows.segments_before(start_of(range.first)));
-  return {later.begin(), std::ranges::upper_bound(later, range.last, {}, [](const Ref<Segment>& segment) {
-            return segment->first().time;
-          })};
-}
-
-}  // namespace
 
 RollupReader::RollupReader(Memory& memory, std::shared_ptr<const RollupPlan> plan, Output output,
                            const InterruptFlag& interrupt)
@@ -54,7 +43,7 @@ std::vector<const RowSet*> RollupReader::timed_inputs() const {
 TimeRange RollupReader::slice(TimeRange buckets, bool from_end, uint64_t& rows) {
   uint64_t most = 0;
   for (const RowSet* input : timed_inputs()) {
-    const auto segments = segments_meeting(*input, buckets);
+    const auto segments = input->segments_meeting(buckets);
     uint64_t taken = 0;
     for (size_t i = 0; i < segments.size(); ++i) {
       const Segment& segment = *segments[from_end ? segments.size() - 1 - i : i];

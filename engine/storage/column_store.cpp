@@ -190,8 +190,8 @@ bool ColumnStore::write_oldest(size_t bytes) {
     return unwritten_.bytes;
   };
   const size_t before = unwritten_bytes();
-  if (before <= bytes) return false;
-  spill(unwritten_, before - bytes);
+  if (before <= bytes / 8) return false;
+  spill(unwritten_, before - std::min(before, bytes));
   return unwritten_bytes() < before;
 }
 

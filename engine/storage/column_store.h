@@ -35,6 +35,8 @@ class StoredColumn {
 
   // The values, if they may be changed: they are not on disk, and nobody has pinned them. Otherwise null.
   Column* writable() const { return !block_.file && values_.unique() ? &*values_ : nullptr; }
+  // The same, once that has given them.
+  Column& known_writable() const { return *values_; }
   // Keeps writable values from being written out, until release().
   void hold();
   // Null unless they are held.
@@ -51,6 +53,8 @@ class StoredColumn {
   Status persist();
   // Drops the values from memory, if they are on disk.
   void evict();
+  // Whether this is the first call for that manifest, which may list it many times.
+  bool is_new_to(uint64_t manifest) { return std::exchange(last_manifest_, manifest) != manifest; }
   const Type& type() const { return type_; }
   const Block& block() const { return block_; }
   const ValueRange& range() const { return range_; }
@@ -75,6 +79,7 @@ class StoredColumn {
   Ref<Column> values_;
   Block block_;
   ValueRange range_;
+  uint64_t last_manifest_ = 0;
   uint32_t rows_ = 0;
   bool pushed_out_ = false;
   bool held_ = false;
@@ -119,9 +124,11 @@ class ColumnStore final : private Reclaimer {
     return kHasThreads && writers_ != nullptr ? Lock(filters_mutex_) : Lock();
   }
 
-  // For the writer: writes out about so many bytes of the oldest new columns, if there are more. Says whether
-  // it did.
+  // For the writer: writes out about so many bytes of the oldest new columns, unless there are far fewer.
+  // Says whether it did.
   bool write_oldest(size_t bytes);
+  // For the writer: a number that no manifest has had since it was opened.
+  uint64_t number_manifest() { return ++manifests_; }
 
  private:
   friend class StoredColumn;
@@ -146,6 +153,7 @@ class ColumnStore final : private Reclaimer {
   // Set during run_writers().
   Writers* writers_ = nullptr;
   std::mutex filters_mutex_;
+  uint64_t manifests_ = 0;
   size_t most_unwritten_bytes_;
   size_t most_cached_bytes_;
   // Nothing is allocated under it, so reclaim() can always take it.

@@ -12,6 +12,8 @@ constexpr uint64_t kReserveBytes = uint64_t{1} << 20;
 // A smaller database has none.
 constexpr uint64_t kLeastBytesForReserve = 4 * kReserveBytes;
 
+constexpr uint64_t kBytesFreedAtOnce = uint64_t{4} << 20;
+
 bool is_draft(std::string_view name) {
   if (!name.ends_with(kDraftSuffix)) return false;
   name.remove_suffix(kDraftSuffix.size());
@@ -129,6 +131,7 @@ int64_t Directory::sync_due(int64_t now) const {
 
 Status Directory::checkpoint(uint64_t last_commit, const Describe& describe) {
   TRY(usable());
+  remove_old_log();
   DataFiles& data = *store_.files();
 
   const uint64_t sequence = log().sequence() + 1;
@@ -145,18 +148,33 @@ Status Directory::checkpoint(uint64_t last_commit, const Describe& describe) {
     failure_ = std::move(written.error());
     return usable();
   }
+  old_log_bytes_ = log().size();
   log().file()->retire();
   journal_.emplace(store_.memory(), std::move(next_log));
   has_commits_ = false;
   last_checkpoint_bytes_ = bytes_since_checkpoint() + manifest.back().size();
   data.finish_count();
   // What cannot be removed now is removed at the next opening.
-  std::ignore = files_.remove(log_name(sequence - 1));
+  if (*old_log_bytes_ <= kBytesFreedAtOnce) remove_old_log();
   std::ignore = data.remove_unused();
   if (data.total_bytes() < kLeastBytesForReserve) release_reserve();
   may_reserve_ = true;
   written_at_checkpoint_ = data.written_bytes();
   return {};
+}
+
+void Directory::shorten_old_log() {
+  const auto shorten = [this] {
+    *old_log_bytes_ -= kBytesFreedAtOnce;
+    const auto file = files_.open(log_name(log().sequence() - 1), OpenMode::kExisting);
+    return file && (*file)->truncate(*old_log_bytes_);
+  };
+  if (old_log_bytes_ <= kBytesFreedAtOnce || !shorten()) remove_old_log();
+}
+
+void Directory::remove_old_log() {
+  if (std::exchange(old_log_bytes_, std::nullopt))
+    std::ignore = files_.remove(log_name(log().sequence() - 1));
 }
 
 void Directory::keep_reserve() {

@@ -64,8 +64,12 @@ class Directory {
   uint64_t last_checkpoint_bytes() const { return last_checkpoint_bytes_; }
 
   // Writes what is not on disk yet, then swaps in a new manifest and an empty log. After a failure the old
-  // ones stand, or else usable() fails.
+  // ones stand, or else usable() fails. It leaves the old log for the two calls below.
   Status checkpoint(uint64_t last_commit, const Describe& describe);
+  // Freeing a long file takes a system many milliseconds, so this frees only some of the old log.
+  void shorten_old_log();
+  void remove_old_log();
+  bool has_old_log() const { return old_log_bytes_.has_value(); }
   // Removes the data files that were kept only for readers.
   Status remove_unused() { return usable() ? store_.files()->remove_unused() : Status(); }
   // Space that is set aside, so that what fills a disk can still be dropped. After a release, there is none
@@ -85,6 +89,7 @@ class Directory {
   std::optional<JournalWriter> journal_;
   SavedDictionaries dictionaries_;
   std::optional<Error> failure_;
+  std::optional<uint64_t> old_log_bytes_;
   int64_t synced_at_ = 0;
   bool is_open_ = false;
   bool has_commits_ = false;

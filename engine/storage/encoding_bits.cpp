@@ -3,6 +3,8 @@
 #include <array>
 #include <numeric>
 
+#include "base/simd.h"
+
 namespace freshet::encoding {
 namespace {
 
@@ -127,15 +129,18 @@ bool read_frame(ByteReader& in, WordSlots values) {
 }  // namespace
 
 FrameShape frame_shape(Words values) {
-  auto least = static_cast<int64_t>(values[values.size() - 1]);
-  int64_t greatest = least;
-  // In pairs, to halve the chain of comparisons that wait for each other.
-  for (size_t i = 0; i + 1 < values.size(); i += 2) {
-    const auto a = static_cast<int64_t>(values[i]);
-    const auto b = static_cast<int64_t>(values[i + 1]);
-    least = std::min({a, b, least});
-    greatest = std::max({a, b, greatest});
-  }
+  const auto [least, greatest] = vectorised([values] {
+    auto lowest = static_cast<int64_t>(values[values.size() - 1]);
+    int64_t highest = lowest;
+    // In pairs, to halve the chain of comparisons that wait for each other.
+    for (size_t i = 0, half = values.size() / 2; i < half; ++i) {
+      const auto a = static_cast<int64_t>(values[i]);
+      const auto b = static_cast<int64_t>(values[half + i]);
+      lowest = std::min(std::min(a, b), lowest);
+      highest = std::max(std::max(a, b), highest);
+    }
+    return std::pair(lowest, highest);
+  });
   const auto base = static_cast<uint64_t>(least);
   const uint64_t range = static_cast<uint64_t>(greatest) - base;
   if (range == 0) return {base, 1, 0};

@@ -2,6 +2,7 @@
 #include <bit>
 #include <cstring>
 
+#include "base/simd.h"
 #include "column/compare.h"
 #include "storage/encoding.h"
 
@@ -38,17 +39,21 @@ Extremes<T> find_extremes(const Vector& vector, size_t rows, bool has_nulls, Ext
 }
 
 void find_integer_range(const Vector& vector, size_t rows, ValueRange& range) {
-  const auto [least, greatest] =
-      find_extremes<int64_t>(vector, rows, range.has_nulls, {INT64_MAX, INT64_MIN});
+  const auto [least, greatest] = vectorised([vector, rows, has_nulls = range.has_nulls] {
+    return find_extremes<int64_t>(vector, rows, has_nulls, {INT64_MAX, INT64_MIN});
+  });
   range.min = least;
   range.max = greatest;
 }
 
 void find_real_range(const Vector& vector, size_t rows, ValueRange& range) {
   const auto [least, greatest] = find_extremes<double>(vector, rows, range.has_nulls, {HUGE_VAL, -HUGE_VAL});
-  bool has_nan = false;
-  for (size_t row = 0; row < rows; ++row)
-    has_nan = has_nan || (std::isnan(vector.values<double>()[row]) && !vector.is_null(row));
+  const bool has_nan = vectorised([vector, rows] {
+    uint64_t any = 0;
+    for (size_t row = 0; row < rows; ++row)
+      any |= flag(std::isnan(vector.values<double>()[row])) & flag(!vector.is_null(row));
+    return any != 0;
+  });
   constexpr int64_t kNanBits = 0x7ff8000000000000;
   range.min = least > greatest ? kNanBits : std::bit_cast<int64_t>(least);
   range.max = has_nan ? kNanBits : std::bit_cast<int64_t>(greatest);

@@ -5,6 +5,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include "base/simd.h"
 #include "storage/encoding_streams.h"
 
 namespace freshet::encoding {
@@ -75,17 +76,18 @@ auto visit_real_form(RealPlan plan, Visitor visitor) {
 // Returns whether all of them do.
 bool reals_to_integers(RealPlan plan, Words values, uint64_t* integers, uint64_t* errors) {
   return visit_real_form(plan, [=](auto form) {
-    const Words from = values;
-    uint64_t any_error = 0;
-    for (size_t i = 0; i < from.size(); ++i) {
-      const uint64_t bits = from[i];
-      const uint64_t integer = form.to_integer(std::bit_cast<double>(bits));
-      const uint64_t error = std::bit_cast<uint64_t>(form.to_real(integer)) ^ bits;
-      integers[i] = integer;
-      errors[i] = error;
-      any_error |= error;
-    }
-    return any_error == 0;
+    return vectorised([=] {
+      uint64_t any_error = 0;
+      for (size_t i = 0; i < values.size(); ++i) {
+        const uint64_t bits = values[i];
+        const uint64_t integer = form.to_integer(std::bit_cast<double>(bits));
+        const uint64_t error = std::bit_cast<uint64_t>(form.to_real(integer)) ^ bits;
+        integers[i] = integer;
+        errors[i] = error;
+        any_error |= error;
+      }
+      return any_error == 0;
+    });
   });
 }
 
@@ -212,8 +214,10 @@ bool read_reals(ByteReader& in, Scheme scheme, WordSlots values, Memory& memory)
     return false;
   }
   visit_real_form(plan, [values](auto form) {
-    const WordSlots slots = values;
-    for (size_t i = 0; i < slots.size(); ++i) slots.set(i, std::bit_cast<uint64_t>(form.to_real(slots[i])));
+    vectorised([values, form] {
+      for (size_t i = 0; i < values.size(); ++i)
+        values.set(i, std::bit_cast<uint64_t>(form.to_real(values[i])));
+    });
   });
   return read_exceptions(in, values, memory);
 }

@@ -56,7 +56,7 @@ Error inconsistent_manifest(std::string_view what) {
 
 Result<stored::ColumnBlock> ManifestWriter::add(const Ref<StoredColumn>& column) {
   TRY(column->persist());
-  if (column.unique() || shared_columns_.insert(&*column).second) DataFiles::count(column->block());
+  if (column->is_new_to(number_)) DataFiles::count(column->block());
   const ValueRange& range = column->range();
   return stored::ColumnBlock(place_of(column->block()), range.min, range.max, column->written_rows(),
                              range.has_nulls, range.all_null);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "column/dictionary.h"
 #include "manifest_generated.h"
@@ -25,7 +24,8 @@ class ManifestWriter {
 
   using Relations = std::vector<flatbuffers::Offset<stored::Relation>>;
 
-  ManifestWriter(ColumnStore& store, SavedDictionaries& saved) : store_(store), saved_(saved) {}
+  ManifestWriter(ColumnStore& store, SavedDictionaries& saved)
+      : store_(store), saved_(saved), number_(store.number_manifest()) {}
 
   flatbuffers::FlatBufferBuilder& builder() { return builder_; }
   ColumnStore& store() const { return store_; }
@@ -57,9 +57,9 @@ class ManifestWriter {
 
   ColumnStore& store_;
   SavedDictionaries& saved_;
+  uint64_t number_;
   flatbuffers::FlatBufferBuilder builder_;
   std::map<const Segment*, uint32_t> segment_indexes_;
-  std::set<const StoredColumn*> shared_columns_;
   std::vector<flatbuffers::Offset<stored::Segment>> segments_;
   std::vector<const Dictionary*> dictionary_order_;
   std::vector<flatbuffers::Offset<stored::Dictionary>> dictionaries_;

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "base/simd.h"
-#include "column/sort.h"
 
 namespace freshet {
 namespace {
@@ -42,7 +41,9 @@ Result<Batch> RowPlacer::number(const Batch& values, int64_t& next_id) {
   next_id += static_cast<int64_t>(values.rows);
   const Batch rows = with_ids(values);
   const int64_t* times = shape_.positions(rows).times;
-  return times == nullptr || never_falls(times, rows.rows) ? rows : in_order(rows);
+  if (times == nullptr || never_falls(times, rows.rows)) return rows;
+  // Ties keep their order, which is that of their ids.
+  return sorted_by(std::array{SortColumn{rows.columns[*shape_.time_column], {}}}, rows);
 }
 
 Result<Change> RowPlacer::update(const Batch& old_rows, const Batch& values, int64_t& next_id) {
@@ -68,6 +69,10 @@ Result<Batch> RowPlacer::in_order(const Batch& rows) {
   if (is_in_order(shape_.positions(rows))) return rows;
   const std::array<SortColumn, 2> order{
       {{rows.columns[shape_.time_column.value_or(shape_.id_column())], {}}, {rows.columns.back(), {}}}};
+  return sorted_by(order, rows);
+}
+
+Result<Batch> RowPlacer::sorted_by(std::span<const SortColumn> order, const Batch& rows) {
   sorted_.clear();
   TRY_ALLOC(sort_rows(order, rows.rows, false, selection_) && sorted_.append(rows, selection_));
   return sorted_.batch();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "column/sort.h"
 #include "storage/key_matcher.h"
 
 namespace freshet {
@@ -28,6 +29,7 @@ class RowPlacer {
 
  private:
   Batch with_ids(const Batch& values);
+  Result<Batch> sorted_by(std::span<const SortColumn> order, const Batch& rows);
   Result<Change> deduplicate(const RowSet& table, const Batch& rows);
 
   RowShape shape_;

@@ -32,15 +32,26 @@ bool have_same_positions(const Segment& one, const Segment& other) {
 
 }  // namespace
 
+RowSet::RowSet(ColumnStore& store, RowShape shape)
+    : store_(&store),
+      shape_(std::make_shared<const RowShape>(std::move(shape))),
+      has_text_(std::ranges::count(shape_->types, Layout::kText, &Type::layout) != 0) {}
+
 size_t RowSet::segments_before(Position position) const {
   return count_segments_before(segments(), position);
+}
+
+std::span<const Ref<Segment>> RowSet::segments_meeting(TimeRange range) const {
+  const auto later = segments().subspan(segments_before(start_of(range.first)));
+  return {later.begin(), std::ranges::upper_bound(later, range.last, {}, [](const Ref<Segment>& segment) {
+            return segment->first().time;
+          })};
 }
 
 Result<uint64_t> RowSet::count_within(TimeRange range) const {
   uint64_t rows = 0;
   SegmentReader reader;
-  for (const Ref<Segment>& segment : segments().subspan(segments_before(start_of(range.first)))) {
-    if (segment->first().time > range.last) break;
+  for (const Ref<Segment>& segment : segments_meeting(range)) {
     TRY_ASSIGN(const size_t end, reader.count_before(*segment, end_of(range.last)));
     TRY_ASSIGN(const size_t first, reader.count_before(*segment, start_of(range.first)));
     rows += end - first;
@@ -103,6 +114,7 @@ RowSet RowSet::emptied() const {
   RowSet empty;
   empty.store_ = store_;
   empty.shape_ = shape_;
+  empty.has_text_ = has_text_;
   return empty;
 }
 
@@ -165,12 +177,17 @@ Status RowSet::store_alike(const Batch& stored, const Likeness& likeness) {
   if (stored.rows == 0) return {};
   const size_t old_segments = segments().size();
   TRY(write({}, {stored, &likeness.original}));
-  // Only at the end, so that it costs no more than the edit. The old tail, and the one before, may be
-  // complete now.
+  share_newest(old_segments, likeness);
+  return {};
+}
+
+// Only at the end, so that it costs no more than the edit. The old tail, and the one before, may be complete
+// now.
+void RowSet::share_newest(size_t old_segments, const Likeness& likeness) {
+  if (!segments_ || !segments_.unique()) return;
   for (size_t i = old_segments - std::min<size_t>(old_segments, 2); i + 1 < segments_->size(); ++i) {
     if (const Ref<Segment>& segment = (*segments_)[i]; segment.unique()) share_columns(*segment, likeness);
   }
-  return {};
 }
 
 void RowSet::share_columns(Segment& segment, const Likeness& likeness) const {
@@ -256,7 +273,7 @@ Ref<Segment> RowSet::new_segment(size_t capacity) const {
 }
 
 // How many of the rows from `first` on go into a segment that holds `held` rows, up to `last`.
-size_t RowSet::rows_that_fit(size_t held, Position last, const Incoming& incoming, size_t first) const {
+size_t RowSet::rows_that_fit(size_t held, Position last, const Incoming& incoming, size_t first) {
   const Positions rows = shape_->positions(incoming);
   const size_t room = std::min(kBatchRows - std::min(held, kBatchRows), rows.rows - first);
   if (incoming.model != nullptr) {
@@ -266,30 +283,30 @@ size_t RowSet::rows_that_fit(size_t held, Position last, const Incoming& incomin
   }
   const size_t regardless = kLeastPartitionRows - std::min(held, kLeastPartitionRows);
   if (!shape_->partitions || room <= regardless) return room;
-  const int64_t end = shape_
-                          ->partition_at(shape_->scale().micros_at(
-                              regardless == 0 ? last.time : rows.times[first + regardless - 1]))
-                          .end;
+  const int64_t end = end_of_partition(regardless == 0 ? last.time : rows.times[first + regardless - 1]);
   if (rows.times[first + room - 1] < end) return room;
   return rows.count_before(start_of(end)) - first;
 }
 
+int64_t RowSet::end_of_partition(int64_t time) {
+  if (!partition_.contains(time)) partition_ = shape_->partition_at(shape_->scale().micros_at(time));
+  return partition_.end;
+}
+
 // The tail will have `held` rows before them.
-Result<size_t> RowSet::rows_into_tail(const Segment& tail, size_t held, const Incoming& rows,
-                                      size_t first) const {
+Result<size_t> RowSet::rows_into_tail(const Segment& tail, size_t held, const Incoming& rows, size_t first) {
   // Reading it back for each few rows would write it again and again.
-  if (tail.rows() >= kLeastPartitionRows &&
+  if (store_->files() != nullptr && tail.rows() >= kLeastPartitionRows &&
       std::ranges::any_of(tail.columns(), [](const auto& column) { return column->was_pushed_out(); }))
     return 0;
   const size_t count = rows_that_fit(held, tail.last(), rows, first);
-  if (count == 0) return 0;
+  if (count == 0 || !has_text_) return count;
   TRY_ASSIGN(const size_t text, tail.text_bytes(*shape_));
   return rows_within(kSegmentTextBytes - std::min(text, kSegmentTextBytes), rows, first, count);
 }
 
 // Makes segments of the rows from `first` on. The one before them has `previous_rows`.
-Status RowSet::fill_segments(const Incoming& rows, size_t first, size_t previous_rows,
-                             SegmentList& added) const {
+Status RowSet::fill_segments(const Incoming& rows, size_t first, size_t previous_rows, SegmentList& added) {
   const Positions positions = shape_->positions(rows);
   for (size_t next = first; next < rows.rows;) {
     const size_t count =
@@ -318,6 +335,11 @@ Status RowSet::append(const Incoming& rows) {
   SegmentList& list = *segments_;
   TRY_ASSIGN(const size_t into_tail,
              list.empty() ? 0 : rows_into_tail(*list.back(), list.back()->rows(), rows, 0));
+  if (into_tail == rows.rows && list.back().unique()) {
+    TRY(list.back()->append(*store_, rows, shape_->positions(rows), 0, into_tail));
+    rows_ += rows.rows;
+    return {};
+  }
   SegmentList added(memory());
   if (into_tail < rows.rows)
     TRY(fill_segments(rows, into_tail, list.empty() ? 0 : list.back()->rows() + into_tail, added));

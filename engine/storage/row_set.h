@@ -17,8 +17,7 @@ using SegmentList = Buffer<Ref<Segment>>;
 class RowSet {
  public:
   RowSet() = default;
-  RowSet(ColumnStore& store, RowShape shape)
-      : store_(&store), shape_(std::make_shared<const RowShape>(std::move(shape))) {}
+  RowSet(ColumnStore& store, RowShape shape);
 
   ColumnStore& store() const { return *store_; }
   Memory& memory() const { return store_->memory(); }
@@ -33,6 +32,8 @@ class RowSet {
 
   // How many segments lie wholly before `position`.
   size_t segments_before(Position position) const;
+  // Those that may have rows in the range.
+  std::span<const Ref<Segment>> segments_meeting(TimeRange range) const;
 
   // The least and the greatest timestamp within a range; nothing if it has no row.
   Result<std::optional<TimeRange>> times_within(TimeRange range) const;
@@ -83,6 +84,8 @@ class RowSet {
   // As edit() with nothing removed. It ends new segments where the original's do, and has those that are
   // complete share the original's columns, in memory and on disk.
   Status store_alike(const Batch& stored, const Likeness& likeness);
+  // Does that sharing after other edits, near what was the end when it had so many segments.
+  void share_newest(size_t old_segments, const Likeness& likeness);
 
   // Gives a key filter to the newest full segments from `start_time` on, so that no later search has to make
   // them all.
@@ -107,11 +110,12 @@ class RowSet {
   Status write(const Positions& removed, const Incoming& stored);
   void share_columns(Segment& segment, const Likeness& likeness) const;
   bool own_list();
-  Status fill_segments(const Incoming& rows, size_t first, size_t previous_rows, SegmentList& added) const;
+  Status fill_segments(const Incoming& rows, size_t first, size_t previous_rows, SegmentList& added);
   void take_segments(SegmentList& added);
   Status append(const Incoming& rows);
-  size_t rows_that_fit(size_t held, Position last, const Incoming& incoming, size_t first) const;
-  Result<size_t> rows_into_tail(const Segment& tail, size_t held, const Incoming& rows, size_t first) const;
+  size_t rows_that_fit(size_t held, Position last, const Incoming& incoming, size_t first);
+  int64_t end_of_partition(int64_t time);
+  Result<size_t> rows_into_tail(const Segment& tail, size_t held, const Incoming& rows, size_t first);
   Ref<Segment> new_segment(size_t capacity) const;
   Status rewrite(const Positions& removed, const Incoming& stored, size_t among);
 
@@ -119,6 +123,9 @@ class RowSet {
   std::shared_ptr<const RowShape> shape_;
   Ref<SegmentList> segments_;
   uint64_t rows_ = 0;
+  bool has_text_ = false;
+  // The last that was asked for.
+  Period partition_;
 };
 
 }  // namespace freshet

@@ -112,20 +112,30 @@ void Segment::set_extent(size_t rows, Position first, Position last) {
 
 Status Segment::append(ColumnStore& store, const Batch& source, const Positions& positions, size_t first,
                        size_t rows) {
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    if (columns_[i].unique() && columns_[i]->writable() != nullptr) continue;
-    TRY_ASSIGN(const Ref<Column> values, columns_[i]->pin());
-    TRY_ALLOC(set_column(i, store.keep(copy_of(*values))));
+  const std::span<const Ref<StoredColumn>> columns = columns_;
+  for (const Ref<StoredColumn>& column : columns) {
+    if (!column.unique() || column->writable() == nullptr) [[unlikely]]
+      TRY(own_column(store, static_cast<size_t>(&column - columns.data())));
   }
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    if (columns_[i]->writable()->append(first == 0 ? source.columns[i] : source.columns[i].skip(first), rows))
+  const Vector* values = source.columns.data();
+  for (const Ref<StoredColumn>& column : columns) {
+    const Vector& added = *values++;
+    if (first == 0 ? column->known_writable().append(added, rows)
+                   : column->known_writable().append(added.skip(first), rows))
       continue;
-    for (const Ref<StoredColumn>& column : columns_) column->writable()->truncate(rows_);
+    for (const Ref<StoredColumn>& other : columns) other->known_writable().truncate(rows_);
     return out_of_memory();
   }
+  if (rows_ == 0) trust_order();
   set_extent(rows_ + rows, rows_ == 0 ? positions[first] : first_, positions[first + rows - 1]);
   filters_.clear();
-  for (const Ref<StoredColumn>& column : columns_) column->note_growth();
+  for (size_t i = 0; store.files() != nullptr && i < columns.size(); ++i) columns[i]->note_growth();
+  return {};
+}
+
+[[gnu::noinline]] Status Segment::own_column(ColumnStore& store, size_t index) {
+  TRY_ASSIGN(const Ref<Column> values, columns_[index]->pin());
+  TRY_ALLOC(set_column(index, store.keep(copy_of(*values))));
   return {};
 }
 

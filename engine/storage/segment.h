@@ -56,6 +56,8 @@ class Segment {
     return filter.words && filters_.push(std::move(filter));
   }
   void set_extent(size_t rows, Position first, Position last);
+  // For one whose rows were put in order here, and not read from a file, so that check() need not look.
+  void trust_order() { checked_.store(true, std::memory_order_relaxed); }
   void drop_key_filters() { filters_.clear(); }
 
   // Adds rows that come after last(). All or nothing.
@@ -63,6 +65,7 @@ class Segment {
                 size_t rows);
 
  private:
+  Status own_column(ColumnStore& store, size_t index);
   const KeyFilter* find_filter(std::span<const size_t> columns) const;
 
   std::optional<size_t> time_column_;

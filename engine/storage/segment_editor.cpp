@@ -94,7 +94,13 @@ Status SegmentEditor::prepare_segment(size_t index) {
   release_columns(step);
   store_.spill();
   const size_t first_piece = pieces_.size();
-  TRY(overwrites_only(step.inserted, step.removed) ? replace_values(step) : rebuild(step));
+  if (overwrites_only(step.inserted, step.removed)) {
+    TRY(replace_values(step));
+  } else {
+    const bool only_grows = step.removed == 0 && list_[index]->rows() + step.inserted <= kBatchRows;
+    TRY(only_grows && std::ranges::count(shape_.types, Layout::kText, &Type::layout) == 0 ? splice_copy(step)
+                                                                                          : rebuild(step));
+  }
   splices_.truncate(step.first);
   step.first = first_piece;
   step.count = pieces_.size() - first_piece;
@@ -211,6 +217,23 @@ Status SegmentEditor::replace_values(const Step& step) {
   return {};
 }
 
+// Quicker than a rebuild, as it moves runs of rows.
+Status SegmentEditor::splice_copy(const Step& step) {
+  Memory& memory = store_.memory();
+  SegmentReader reader;
+  TRY_ASSIGN(const Batch old, reader.read(*list_[step.segment]));
+  std::vector<Ref<Column>> columns;
+  for (size_t i = 0; i < shape_.types.size(); ++i) {
+    const Ref<Column>& column = columns.emplace_back(Ref<Column>::make(memory, memory, shape_.types[i]));
+    TRY_ALLOC(column && column->reserve(old.rows + step.inserted) &&
+              column->append(old.columns[i], old.rows) &&
+              reserve_splices(*column, source(i), splices_of(step)));
+    apply_splices(*column, source(i), splices_of(step));
+  }
+  TRY_ALLOC(add_piece(std::move(columns)));
+  return {};
+}
+
 // Splits evenly, so that the next late row finds room.
 Status SegmentEditor::rebuild(const Step& step) {
   const Segment& segment = *list_[step.segment];
@@ -229,30 +252,38 @@ Status SegmentEditor::rebuild(const Step& step) {
     size_t end = taken;
     for (; end < targets.size() && targets[end] < first + rows; ++end)
       targets[end] -= static_cast<uint32_t>(first);
-    TRY_ALLOC(add_piece(old, Selection(sources).subspan(first, rows), first_stored + taken,
-                        Selection(targets).subspan(taken, end - taken)));
+    TRY_ALLOC(merge_piece(old, Selection(sources).subspan(first, rows), first_stored + taken,
+                          Selection(targets).subspan(taken, end - taken)));
     first += rows;
     taken = end;
   }
   return {};
 }
 
-bool SegmentEditor::add_piece(const Batch& old, Selection sources, size_t first_stored, Selection targets) {
+bool SegmentEditor::merge_piece(const Batch& old, Selection sources, size_t first_stored, Selection targets) {
   Memory& memory = store_.memory();
-  auto piece = Ref<Segment>::make(memory, memory, shape_.time_column);
-  std::vector<Vector> vectors;
+  std::vector<Ref<Column>> columns;
   for (size_t i = 0; i < shape_.types.size(); ++i) {
-    auto column = Ref<Column>::make(memory, memory, shape_.types[i]);
-    if (!piece || !column) return false;
+    const Ref<Column>& column = columns.emplace_back(Ref<Column>::make(memory, memory, shape_.types[i]));
+    if (!column) return false;
     const bool merged = shape_.types[i].layout() == Layout::kText
                             ? merge_texts(*column, old.columns[i], sources, source(i), first_stored, targets)
                             : column->append(old.columns[i], sources) &&
                                   (targets.empty() || column->scatter(source(i).skip(first_stored), targets));
-    vectors.push_back(column->vector());
-    if (!merged || !piece->add_column(store_.keep(std::move(column)))) return false;
+    if (!merged) return false;
   }
-  const Positions positions = shape_.positions({vectors, sources.size()});
+  return add_piece(std::move(columns));
+}
+
+bool SegmentEditor::add_piece(std::vector<Ref<Column>> columns) {
+  auto piece = Ref<Segment>::make(store_.memory(), store_.memory(), shape_.time_column);
+  const Positions positions{shape_.time_column ? columns[*shape_.time_column]->values<int64_t>() : nullptr,
+                            columns.back()->values<int64_t>(), columns.back()->size()};
+  for (Ref<Column>& column : columns) {
+    if (!piece || !piece->add_column(store_.keep(std::move(column)))) return false;
+  }
   piece->set_extent(positions.rows, positions[0], positions[positions.rows - 1]);
+  piece->trust_order();
   piece->seal();
   return pieces_.push(std::move(piece));
 }

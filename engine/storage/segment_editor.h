@@ -43,8 +43,10 @@ class SegmentEditor {
   bool keeps_its_size(const Step& step);
   void release_columns(const Step& step);
   Status replace_values(const Step& step);
+  Status splice_copy(const Step& step);
   Status rebuild(const Step& step);
-  bool add_piece(const Batch& old, Selection sources, size_t first_stored, Selection targets);
+  bool merge_piece(const Batch& old, Selection sources, size_t first_stored, Selection targets);
+  bool add_piece(std::vector<Ref<Column>> columns);
   void splice_in_place(const Step& step);
   void put_pieces_in();
 

@@ -70,13 +70,12 @@ Status Rollup::catch_up(const InterruptFlag* interrupt) {
   return settle(nullptr, interrupt);
 }
 
-Result<TimeSet> Rollup::next_batch(const TimeSet& wanted, bool newest_first,
+Result<TimeSet> Rollup::next_batch(const TimeSet& wanted, bool newest_first, uint64_t rows,
                                    std::optional<int64_t> most_buckets) {
   RollupReader reader(output().rows.memory(), output().rollup, RollupReader::Output::kRows,
                       kNeverInterrupted);
   reader.pin(nullptr, state().history, {});
   TimeSet batch;
-  uint64_t rows = RollupReader::kSliceRows;
   for (size_t i = 0; i < wanted.ranges().size() && rows != 0; ++i) {
     const TimeRange range = wanted.ranges()[newest_first ? wanted.ranges().size() - 1 - i : i];
     TimeRange slice = reader.slice(range, newest_first, rows);
@@ -97,14 +96,18 @@ Result<TimeSet> Rollup::next_batch(const TimeSet& wanted, bool newest_first,
   return batch;
 }
 
-Result<Rollup::Version> Rollup::refreshed(const TimeSet& buckets, int64_t now,
-                                          const InterruptFlag* interrupt) const {
+Result<Rollup::Version> Rollup::refreshed(const TimeSet& buckets, int64_t now, const InterruptFlag* interrupt,
+                                          const HeadStart* head_start) const {
   Version next = version_;
   RollupState& state = next.state;
   RollupReader reader(output().rows.memory(), output().rollup, RollupReader::Output::kRows,
                       or_never(interrupt));
-  reader.pin(nullptr, state.history, {now, static_cast<uint64_t>(now)});
-  TRY(rewrite_buckets(state.stored, state.next_row_id, reader, buckets));
+  reader.pin(nullptr, head_start != nullptr ? head_start->states() : state.history,
+             {now, static_cast<uint64_t>(now)});
+  for (const TimeRange& range : buckets.ranges()) {
+    TRY(rewrite_buckets(state.stored, state.next_row_id, reader, TimeSet(range),
+                        head_start != nullptr ? head_start->times_left(range) : TimeRange()));
+  }
   state.invalid.remove(buckets);
   if (state.stored.rows() != 0) {
     const int64_t end = reader.grid().end_of_bucket(state.stored.newest_time());

@@ -2,6 +2,7 @@
 
 #include "exec/rollup_reader.h"
 #include "view/invalidation.h"
+#include "view/rollup_head_start.h"
 #include "view/view.h"
 
 namespace freshet {
@@ -35,10 +36,12 @@ class Rollup final : public View {
   // In place of start(). With `missed_commit`, catch_up() must follow.
   void restore(Version version, bool missed_commit);
 
-  // Some of the wanted buckets, from their start or their end, that are little enough work for one commit.
-  Result<TimeSet> next_batch(const TimeSet& wanted, bool newest_first, std::optional<int64_t> most_buckets);
+  // Some of the wanted buckets, from their start or their end, that have about so many rows.
+  Result<TimeSet> next_batch(const TimeSet& wanted, bool newest_first, uint64_t rows,
+                             std::optional<int64_t> most_buckets);
   // These two change nothing.
-  Result<Version> refreshed(const TimeSet& buckets, int64_t now, const InterruptFlag* interrupt) const;
+  Result<Version> refreshed(const TimeSet& buckets, int64_t now, const InterruptFlag* interrupt,
+                            const HeadStart* head_start = nullptr) const;
   Result<Version> without(std::span<const TimeRange> buckets) const;
   // `expired` is for a version that has lost buckets.
   void adopt(Version version, std::optional<Expired> expired = std::nullopt);

@@ -15,6 +15,11 @@ View* ViewSet::of(const Relation& relation) const {
 
 std::span<View* const> ViewSet::downstream(const Relation& relation) const {
   if (relation.followers == 0) return {};
+  if (last_found_.first != &relation) last_found_ = {&relation, find_downstream(relation)};
+  return last_found_.second;
+}
+
+[[gnu::noinline]] std::span<View* const> ViewSet::find_downstream(const Relation& relation) const {
   const auto [found, is_new] = downstream_.try_emplace(&relation);
   if (!is_new) return found->second;
   std::set<const Relation*> reached{&relation};
@@ -66,6 +71,7 @@ bool ViewSet::replaces(const Relation& table) const {
 
 void ViewSet::count(const View& view, bool joins) {
   downstream_.clear();
+  last_found_ = {};
   for (const auto& source : view.sources()) {
     joins ? ++source->followers : --source->followers;
     if (view.definition().continuous) joins ? ++source->rollups : --source->rollups;
@@ -85,6 +91,7 @@ void ViewSet::add(std::unique_ptr<View> view) {
 void ViewSet::remove(const Relation& relation) {
   // Its views may have been moved over to an altered table.
   downstream_.clear();
+  last_found_ = {};
   const View* view = of(relation);
   if (view == nullptr) return;
   count(*view, false);

@@ -70,6 +70,7 @@ class ViewSet {
 
  private:
   void count(const View& view, bool joins);
+  std::span<View* const> find_downstream(const Relation& relation) const;
 
   ColumnStore& store_;
   std::vector<std::unique_ptr<View>> listed_;
@@ -81,6 +82,7 @@ class ViewSet {
   std::unordered_map<const Relation*, View*> by_output_;
   // What downstream() has found.
   mutable std::unordered_map<const Relation*, std::vector<View*>> downstream_;
+  mutable std::pair<const Relation*, std::span<View* const>> last_found_;
 };
 
 }  // namespace freshet

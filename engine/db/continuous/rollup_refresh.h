@@ -26,6 +26,10 @@ class Refresh final : public Task {
   Result<bool> step(const InterruptFlag* interrupt) override;
 
  private:
+  TimeSet wanted_buckets(const Rollup& rollup) const;
+  Status start_batch(Rollup& rollup, const TimeSet& wanted);
+  bool extend_head_start(const Rollup& rollup, const InterruptFlag* interrupt);
+
   Database& database_;
   std::shared_ptr<Relation> view_;
   RefreshOptions options_;
@@ -34,6 +38,9 @@ class Refresh final : public Task {
   TimeSet window_;
   bool has_whole_bucket_;
   int64_t batches_ = 0;
+  // The one under way.
+  TimeSet batch_;
+  std::optional<HeadStart> head_start_;
 };
 
 // Fails for any other relation.

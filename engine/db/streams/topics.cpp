@@ -242,7 +242,9 @@ bool Topics::has_work(const Topic& topic) const {
 // The queries form no cycle, so this ends.
 Status Topics::pump() {
   refresh();
-  if (database_.has_writing_transaction() || database_.catalog().splitter) return {};
+  if ((inserts_.empty() && topics_.empty()) || database_.has_writing_transaction() ||
+      database_.catalog().splitter)
+    return {};
   std::optional<Session> own;
   const auto session = [&]() -> Session& { return own ? *own : own.emplace(database_); };
   for (bool has_moved = true; std::exchange(has_moved, false);) {
