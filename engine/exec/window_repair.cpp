@@ -8,6 +8,7 @@ WindowRepair::WindowRepair(Runtime& runtime, WindowProgram& program)
     : program_(program),
       reach_(runtime, program.plan().windows),
       history_(runtime.memory, program),
+      indexes_(runtime.memory),
       marked_(runtime.memory),
       slot_of_key_(runtime.memory),
       active_(runtime.memory),
@@ -29,6 +30,7 @@ WindowRepair::WindowRepair(Runtime& runtime, WindowProgram& program)
 }
 
 void WindowRepair::find_key_columns() {
+  indexes_.forget();
   plain_keys_.clear();
   key_columns_.clear();
   const auto partition = program_.plan().partition();
@@ -306,11 +308,21 @@ Result<Batch> WindowRepair::active_rows(ColumnStore& store, const Segment& segme
   if (first >= end) return Batch{};
   counts_.rows_scanned += end - first;
   TRY_ASSIGN(Batch rows, reader_.read(segment, program_.columns(), first, end - first));
-  TRY_ASSIGN(rows, screen(rows));
+  TRY_ASSIGN(
+      rows, find_in_index(store, segment, first, end) ? pick_rows(rows, selection_, of_keys_) : screen(rows));
   if (rows.rows != 0) {
     TRY_ASSIGN(rows, program_.filter(rows));
   }
   return rows.rows == 0 ? rows : keep_active(rows);
+}
+
+bool WindowRepair::find_in_index(ColumnStore& store, const Segment& segment, size_t first, size_t end) {
+  prints_.clear();
+  if (key_columns_.empty() || !prints_.reserve(active_.size())) return false;
+  for (const uint32_t slot : active_) {
+    if (marked_[slot].active) prints_.push_reserved(marked_[slot].print);
+  }
+  return indexes_.find(store, segment, key_columns_, prints_, first, end, selection_);
 }
 
 // Quickly drops most rows of other keys, if the active ones are few, by the last bits of their prints. It

@@ -8,6 +8,7 @@
 // replay starts from an earlier state instead, as it does where the walk back ends at rows that have expired.
 #pragma once
 
+#include "exec/segment_indexes.h"
 #include "exec/window_history.h"
 #include "exec/window_reach.h"
 #include "storage/row_set.h"
@@ -31,6 +32,7 @@ class WindowRepair {
 
   bool is_endless() const { return reach_.is_endless(); }
   WindowHistory& history() { return history_; }
+  SegmentIndexes& indexes() { return indexes_; }
 
   bool is_needed() const { return !marked_.empty(); }
   bool is_marked(uint32_t key) const { return key < slot_of_key_.size() && slot_of_key_[key] != kNoSlot; }
@@ -86,6 +88,7 @@ class WindowRepair {
   TimeRange scan_range() const;
   Result<bool> may_hold_active(ColumnStore& store, const Segment& segment);
   Result<Batch> active_rows(ColumnStore& store, const Segment& segment, TimeRange range);
+  bool find_in_index(ColumnStore& store, const Segment& segment, size_t first, size_t end);
   Result<Batch> screen(const Batch& rows);
   Result<Batch> keep_active(const Batch& rows);
   bool note_walked(const Segment& segment, const Batch& rows);
@@ -97,6 +100,7 @@ class WindowRepair {
   WindowHistory history_;
   std::vector<size_t> plain_keys_;  // by place in the partition
   std::vector<size_t> key_columns_;
+  SegmentIndexes indexes_;
   RepairCounts counts_;
 
   Buffer<MarkedKey> marked_;

@@ -1,5 +1,7 @@
 #include "exec/window_stage.h"
 
+#include <numeric>
+
 namespace freshet {
 namespace {
 
@@ -81,6 +83,7 @@ Status WindowStage::load(std::span<const Block> pages, const RowSet& input) {
 Result<Delta> WindowStage::update(const Delta& delta, const RowSet& input, RowSet& output,
                                   const InterruptFlag* interrupt) {
   if (!repair_.key_columns().empty()) TRY(input.index_keys(repair_.key_columns(), program_.first_time()));
+  repair_.indexes().age();
   Result<Delta> made = follow(delta, input, output, interrupt);
   newest_time_ = input.newest_time();
   counts_.repair = repair_.take_counts();
@@ -112,12 +115,17 @@ Result<Delta> WindowStage::follow(const Delta& delta, const RowSet& input, RowSe
     TRY_ASSIGN(const Batch added, take_added(change->added));
     TRY(store(added, input, draft));
   }
-  if (repair_.is_needed()) TRY(repair_.run(input, draft));
+  if (repair_.is_needed()) {
+    TRY(repair_.run(input, draft));
+    if (!program_.plan().filter)
+      draft.share_newest(output.segments().size(), {input, repeated_, program_.first_time()});
+  }
   return Delta{nullptr, std::exchange(output, std::move(draft))};
 }
 
 Status WindowStage::take_removed(const Batch& stored, RowSet& output) {
   if (stored.rows == 0) return {};
+  repair_.indexes().forget();
   TRY_ASSIGN(const Batch rows, program_.admit(stored));
   if (rows.rows == 0) return {};
   const Positions positions = program_.shape().positions(rows);
@@ -189,7 +197,9 @@ Status WindowStage::keep_bases(const RowSet& before, int64_t horizon) {
 }
 
 Status WindowStage::expire(const Delta& delta, const RowSet& input, std::optional<int64_t> horizon) {
-  if (!repair_.is_endless()) return horizon ? keep_bases(delta.before, *horizon) : Status();
+  if (!repair_.is_endless() && horizon) TRY(keep_bases(delta.before, *horizon));
+  repair_.indexes().forget();
+  if (!repair_.is_endless()) return {};
   WindowHistory& history = repair_.history();
   const Position first_left = input.rows() == 0 ? end_of(INT64_MAX) : input.segments().front()->first();
   for (ChangeFeed feed(delta, input);;) {
@@ -209,31 +219,41 @@ Status WindowStage::expire(const Delta& delta, const RowSet& input, std::optiona
 // A row is late if its key has had a later one, or awaits repair. Returns how many are on time; if that is
 // not all, it lists them and moves their records to the front.
 Result<size_t> WindowStage::set_aside_late(const Positions& positions, Selection keys, char** records) {
-  size_t row = 0;
-  for (const size_t end = repair_.is_needed() ? 0 : keys.size(); row < end; ++row) {
-    Position& last = program_.last_of(records[row]);
-    const Position position{positions.times[row], positions.ids[row]};
-    if (position <= last && last.id != 0) [[unlikely]]
+  // Copies, which stores to states cannot alias.
+  const Positions given = positions;
+  const size_t offset = program_.state_bytes();
+  const auto last_of = [offset](char* record) -> Position& {
+    return *reinterpret_cast<Position*>(record + offset);
+  };
+  size_t on_time = 0;
+  for (const size_t end = repair_.is_needed() ? 0 : keys.size(); on_time < end; ++on_time) {
+    Position& last = last_of(records[on_time]);
+    const Position position{given.times[on_time], given.ids[on_time]};
+    if (position.time <= last.time && position <= last && last.id != 0) [[unlikely]]
       break;
     last = position;
   }
-  if (row == keys.size()) return row;
+  if (on_time == keys.size()) return on_time;
 
-  TRY_ALLOC(select_where(row, on_time_rows_, [](size_t) { return true; }) &&
-            on_time_rows_.reserve(keys.size()));
-  for (; row < keys.size(); ++row) {
-    Position& last = program_.last_of(records[row]);
-    const bool is_last = last.id == 0 || positions[row] > last;
-    if (is_last) last = positions[row];
-    counts_.late += is_last ? 0 : 1;
-    if (is_last && !repair_.is_marked(keys[row])) {
-      records[on_time_rows_.size()] = records[row];
-      on_time_rows_.push_reserved(static_cast<uint32_t>(row));
-    } else {
-      TRY_ALLOC(repair_.mark(keys[row], positions.times[row]));
+  TRY_ALLOC(on_time_rows_.resize(keys.size()));
+  uint32_t* on_time_rows = on_time_rows_.data();
+  std::iota(on_time_rows, on_time_rows + on_time, 0);
+  for (auto row = static_cast<uint32_t>(on_time); row < keys.size(); ++row) {
+    char* record = records[row];
+    Position& last = last_of(record);
+    const Position position{given.times[row], given.ids[row]};
+    const bool is_last = position.time > last.time || position > last || last.id == 0;
+    if (is_last) last = position;
+    if (is_last && !repair_.is_marked(keys[row])) [[likely]] {
+      records[on_time] = record;
+      on_time_rows[on_time++] = row;
+      continue;
     }
+    counts_.late += is_last ? 0 : 1;
+    TRY_ALLOC(repair_.mark(keys[row], position.time));
   }
-  return on_time_rows_.size();
+  on_time_rows_.truncate(on_time);
+  return on_time;
 }
 
 }  // namespace freshet
