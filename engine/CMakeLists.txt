@@ -15,6 +15,12 @@ target_link_libraries(freshet_schemas INTERFACE freshet::flatbuffers)
 
 add_compile_options(${FRESHET_PRIVATE_OPTIONS})
 
+# optimise_sources(OPTION NAMES SOURCE...) gives the option to the sources whose names match.
+function(optimise_sources option names)
+  list(FILTER ARGN INCLUDE REGEX "/(${names})\\.cpp$")
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${option}>)
+endfunction()
+
 set(lower "")
 foreach(layer IN LISTS layers)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
@@ -41,11 +47,15 @@ foreach(layer IN LISTS layers)
     target_compile_options(freshet_${layer} PRIVATE $<$<CONFIG:Release>:-Oz>)
   endif()
   if(EMSCRIPTEN)
-    # The same goes for these files of the other layers, which bind, plan or describe.
+    # The same goes for these files of the other layers, which bind, plan, describe or are little used.
     set(seldom_run "aggregate_(bind.*|combinators)|type_names|regex_compile|flow_planner.*")
     string(APPEND seldom_run "|manifest_rows|directory|stored_copy|text_reader|csv_header")
-    list(FILTER sources INCLUDE REGEX "/(${seldom_run})\\.cpp$")
-    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Oz>)
+    string(APPEND seldom_run "|type|type_guess|scalar|(cast|scalar)_(nested|state)|scalar_(map|time_format)|journal")
+    optimise_sources(-Oz ${seldom_run} ${sources})
+    # Only a build for speed gives loops vector instructions. Every row passes through these files.
+    set(hot "simd|exact_(sum|number)|column|key_(table|cache|filter)|sliding_sums|aggregate_(least|picks|sums)")
+    string(APPEND hot "|scalar_arithmetic|arrow_column|row_placer|window_stream")
+    optimise_sources(-O2 ${hot} ${sources})
   endif()
   list(APPEND lower freshet_${layer})
   # What a program that uses this layer links.

@@ -1,5 +1,5 @@
-/* When it is linked for size, the C library copies and fills a byte at a time. With bulk memory, each builtin
- * here is one instruction, but V8 makes a call of that, so the shortest runs do without. */
+/* When it is linked for size, the C library copies, fills and compares a byte at a time. With bulk memory,
+ * each builtin here is one instruction, but V8 makes a call of that, so the shortest runs do without. */
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -26,4 +26,17 @@ void* memmove(void* to, const void* from, size_t length) {
 void* memcpy(void* to, const void* from, size_t length) __attribute__((alias("memmove")));
 
 void* memset(void* to, int byte, size_t length) { return __builtin_memset(to, byte, length); }
+
+int memcmp(const void* left, const void* right, size_t length) {
+  const uint8_t* a = left;
+  const uint8_t* b = right;
+  size_t same = 0;
+  for (uint64_t x = 0, y = 0; same + sizeof x <= length; same += sizeof x) {
+    __builtin_memcpy(&x, a + same, sizeof x);
+    __builtin_memcpy(&y, b + same, sizeof y);
+    if (x != y) break;
+  }
+  while (same < length && a[same] == b[same]) ++same;
+  return same == length ? 0 : a[same] - b[same];
+}
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
