@@ -22,6 +22,27 @@ void reserve(size_t rows, Pages pages, std::vector<T>&... columns) {
   if (pages == Pages::kHuge) (ask_for_huge_pages(columns.data(), rows * sizeof(T)), ...);
 }
 
+template <class T>
+void store(std::vector<T>& column, const std::vector<T>& input, size_t begin, size_t end) {
+  column.insert(column.end(), input.data() + begin, input.data() + end);
+}
+
+// The same columns as the table has.
+struct StoredTrades {
+  StoredTrades(size_t rows, Pages pages) { reserve(rows, pages, symbol, price, amount, time); }
+
+  void append(const Trades& trades, size_t begin, size_t end) {
+    store(symbol, trades.symbol, begin, end);
+    store(price, trades.price, begin, end);
+    store(amount, trades.amount, begin, end);
+    store(time, trades.time, begin, end);
+  }
+
+  std::vector<int32_t> symbol;
+  std::vector<double> price, amount;
+  std::vector<int64_t> time;
+};
+
 // It grows with use, so that a key with few rows takes little memory.
 template <class T>
 class Ring {
@@ -95,24 +116,17 @@ struct Vwap {
 template <class State>
 class WindowLoop final : public Contender {
  public:
-  WindowLoop(const Trades& trades, Pages pages) {
-    reserve(trades.size(), pages, symbol_, price_, amount_, time_, result_time_, result_symbol_,
-            result_price_, result_);
+  WindowLoop(const Trades& trades, Pages pages) : table_(trades.size(), pages) {
+    reserve(trades.size(), pages, result_time_, result_symbol_, result_price_, result_);
     reserve(trades.names.size(), pages, states_);
     states_.resize(trades.names.size());
   }
 
   void append(const Trades& trades, size_t begin, size_t end) override {
-    const auto store = [&](auto& column, const auto& input) {
-      column.insert(column.end(), input.data() + begin, input.data() + end);
-    };
-    store(symbol_, trades.symbol);
-    store(price_, trades.price);
-    store(amount_, trades.amount);
-    store(time_, trades.time);
-    store(result_time_, trades.time);
-    store(result_symbol_, trades.symbol);
-    store(result_price_, trades.price);
+    table_.append(trades, begin, end);
+    store(result_time_, trades.time, begin, end);
+    store(result_symbol_, trades.symbol, begin, end);
+    store(result_price_, trades.price, begin, end);
     const auto state = [&](size_t row) -> State& { return states_[static_cast<size_t>(trades.symbol[row])]; };
     const bool looks_ahead = states_.size() > kCachedKeys;
     for (size_t row = begin; row < end; ++row) {
@@ -127,31 +141,26 @@ class WindowLoop final : public Contender {
   const Figures& newest() override { return newest_ = {result_.back()}; }
 
  private:
+  StoredTrades table_;
   std::vector<State> states_;
-  std::vector<int32_t> symbol_, result_symbol_;
-  std::vector<double> price_, amount_, result_price_, result_;
-  std::vector<int64_t> time_, result_time_;
+  std::vector<int32_t> result_symbol_;
+  std::vector<double> result_price_, result_;
+  std::vector<int64_t> result_time_;
   Figures newest_;
 };
 
 // Stores the trades, and a candle for each symbol and minute.
 class CandleLoop final : public Contender {
  public:
-  CandleLoop(const Trades& trades, Pages pages) {
-    reserve(trades.size() + 1, pages, symbol_, price_, amount_, time_, candles_);
+  CandleLoop(const Trades& trades, Pages pages) : table_(trades.size(), pages) {
+    reserve(trades.size() + 1, pages, candles_);
     reserve(trades.names.size(), pages, current_);
     current_.resize(trades.names.size());
     candles_.push_back({.minute = -1});
   }
 
   void append(const Trades& trades, size_t begin, size_t end) override {
-    const auto store = [&](auto& column, const auto& input) {
-      column.insert(column.end(), input.data() + begin, input.data() + end);
-    };
-    store(symbol_, trades.symbol);
-    store(price_, trades.price);
-    store(amount_, trades.amount);
-    store(time_, trades.time);
+    table_.append(trades, begin, end);
     const bool looks_ahead = current_.size() > kCachedKeys;
     for (size_t row = begin; row < end; ++row) {
       if (looks_ahead && row + 2 * kRowsAhead < end) {
@@ -174,7 +183,7 @@ class CandleLoop final : public Contender {
   }
 
   const Figures& newest() override {
-    const Candle& candle = candles_[current_[static_cast<size_t>(symbol_.back())]];
+    const Candle& candle = candles_[current_[static_cast<size_t>(table_.symbol.back())]];
     return newest_ = {candle.open, candle.high, candle.low, candle.close, candle.volume};
   }
 
@@ -185,11 +194,9 @@ class CandleLoop final : public Contender {
     double open, high, low, close, volume;
   };
 
+  StoredTrades table_;
   std::vector<size_t> current_;
   std::vector<Candle> candles_;
-  std::vector<int32_t> symbol_;
-  std::vector<double> price_, amount_;
-  std::vector<int64_t> time_;
   Figures newest_;
 };
 
