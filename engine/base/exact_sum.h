@@ -37,6 +37,17 @@ class ExactSum {
   [[nodiscard]] bool merge(const ExactSum& other, Pool& pool, int sign = 1);
   void release(Pool& pool);
 
+  // Changes nothing, and gives false, unless the sum stays a pair of finite doubles.
+  bool add_quickly(double term) {
+    const RealPair upper = two_sum(high_, term);
+    const double low = low_ + upper.low;
+    // Taking the greater part away again is exact, so that finds any loss.
+    if (low - low_ != upper.low || low - upper.low != low_) [[unlikely]]
+      return false;
+    set_pair(upper.high, low);
+    return true;
+  }
+
   // For a caller that checks many additions at once. Each of these adds to one part, and gives what that was,
   // which is NaN after a spill. The caller puts what the high part loses into the low one. If that loses
   // anything, or either is not finite, it must put both back with set_pair().
@@ -72,15 +83,6 @@ class ExactSum {
   struct Spill;
   // How many terms are NaN, +infinity and -infinity.
   using Specials = std::array<uint64_t, 3>;
-
-  bool add_quickly(double term) {
-    const RealPair upper = two_sum(high_, term);
-    const RealPair lower = two_sum(low_, upper.low);
-    if (lower.low != 0) [[unlikely]]
-      return false;
-    set_pair(upper.high, lower.high);
-    return true;
-  }
 
   bool add_slowly(double term, int sign, Pool& pool);
   bool add_by_renormalising(double term);

@@ -109,7 +109,11 @@ Status Database::share_sync(Lock& lock) {
 
 template <class Write>
 Status Database::write_to_log(const Write& write) {
-  return directory_ && directory_->is_open() ? directory_->commit(now(), write) : Status();
+  if (!directory_ || !directory_->is_open()) return {};
+  Status status = directory_->commit(now(), write);
+  // The disk may be full.
+  if (!status) directory_->remove_old_log();
+  return status;
 }
 
 // For a commit that may give space back, which a full disk must not refuse.

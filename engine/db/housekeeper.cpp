@@ -21,6 +21,8 @@ constexpr uint64_t kShortestSliceRows = 2 * kBatchRows;
 constexpr uint64_t kQuietRowsPerSliceRow = 4;
 // Encoding so much takes a few milliseconds.
 constexpr size_t kBytesWrittenAhead = size_t{512} << 10;
+// So that it catches up before the log has grown by an eighth, however large the commits are.
+constexpr uint64_t kWrittenAheadPerLoggedByte = 6;
 // Enough for all that may be unwritten. A writer that outpaces it must not put a checkpoint off for ever.
 constexpr int kMostSlicesWrittenAhead = 64;
 // Rows pass a retention all the time, so no tick is asked for until the oldest is this much overdue.
@@ -104,7 +106,7 @@ Status Housekeeper::spread_checkpoint(const std::function<Status()>& checkpoint)
   Directory* directory = database_.directory();
   for (bool goes_on = directory != nullptr; goes_on; database_.give_way()) {
     const Database::Lock lock = database_.lock_for_writing();
-    goes_on = write_ahead();
+    goes_on = write_ahead(kBytesWrittenAhead);
   }
   TRY(checkpoint());
   for (bool goes_on = directory != nullptr; goes_on; database_.give_way()) {
@@ -172,7 +174,8 @@ Status Housekeeper::run_slice(uint64_t seed_rows) {
   if (directory->sync_due(now) <= now) TRY(directory->sync(now));
   directory->shorten_old_log();
   const auto is_due = [now](const auto& view) { return is_flush_due(*view, now); };
-  if ((is_checkpoint_due() || std::ranges::any_of(database_.views().listed(), is_due)) && write_ahead())
+  if ((is_checkpoint_due() || std::ranges::any_of(database_.views().listed(), is_due)) &&
+      write_ahead(kBytesWrittenAhead))
     return expired;
   slices_written_ahead_ = 0;
   const Status flushed = flush_views(now);
@@ -266,23 +269,30 @@ bool Housekeeper::is_checkpoint_due() const {
 }
 
 // False if too little was left to be worth a slice of its own.
-bool Housekeeper::write_ahead() {
+bool Housekeeper::write_ahead(size_t bytes) {
+  ColumnStore& store = database_.store();
+  const size_t before = store.unwritten_bytes();
   if (slices_written_ahead_ == kMostSlicesWrittenAhead || !database_.directory()->usable() ||
-      !database_.store().write_oldest(kBytesWrittenAhead))
+      before <= kBytesWrittenAhead / 8)
     return false;
-  ++slices_written_ahead_;
-  return true;
+  store.write_oldest(bytes);
+  // Once it has caught up, the next slice finds only what has come since.
+  slices_written_ahead_ = before <= bytes ? kMostSlicesWrittenAhead : slices_written_ahead_ + 1;
+  return store.unwritten_bytes() < before;
 }
 
 // Spreads a checkpoint that the log has made due over the next commits, unless those are large.
 Status Housekeeper::checkpoint_gently() {
   Directory& directory = *database_.directory();
   const uint64_t usual = directory.durability().checkpoint_bytes;
-  const bool can_wait =
-      !wants_checkpoint_ && freed_rows_ < kNotableFreedRows && directory.log().size() < usual + (usual / 8);
-  if (can_wait && is_checkpoint_due() && write_ahead()) return {};
+  const uint64_t size = directory.log().size();
+  const uint64_t logged = size - std::min(size, std::exchange(log_bytes_at_write_, size));
+  const bool is_urgent = wants_checkpoint_ || freed_rows_ >= kNotableFreedRows;
+  if (!is_urgent && size < usual + (usual / 8) && is_checkpoint_due() &&
+      write_ahead(std::max(kBytesWrittenAhead, static_cast<size_t>(kWrittenAheadPerLoggedByte * logged))))
+    return {};
   Status status = checkpoint_if_due();
-  if (!can_wait) directory.remove_old_log();
+  if (is_urgent) directory.remove_old_log();
   return status;
 }
 

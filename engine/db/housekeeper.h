@@ -58,7 +58,7 @@ class Housekeeper {
   Status flush_views(int64_t now);
   bool is_checkpoint_due() const;
   Status checkpoint_if_due();
-  bool write_ahead();
+  bool write_ahead(size_t bytes);
   Status checkpoint_gently();
   void report(const Status& status);
 
@@ -72,6 +72,7 @@ class Housekeeper {
   uint64_t quiet_rows_ = 0;
   // The slices for which a flush or a checkpoint has been put off, to write columns out ahead of it.
   int slices_written_ahead_ = 0;
+  uint64_t log_bytes_at_write_ = 0;
   bool wants_checkpoint_ = false;
   bool has_ticked_ = false;
   // After a checkpoint has failed, commits do not try again before the log has this size.

@@ -10,7 +10,7 @@ namespace freshet {
 class Database;
 
 // One run of a job, or of a statement that works as one does. It holds nothing between steps that a statement
-// could spoil.
+// could spoil unnoticed.
 class Task {
  public:
   virtual ~Task() = default;

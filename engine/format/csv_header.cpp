@@ -4,6 +4,7 @@
 
 #include "format/csv_splitter.h"
 #include "time/scanner.h"
+#include "time/written.h"
 
 namespace freshet {
 namespace {
@@ -26,8 +27,9 @@ struct LeadingRow {
   bool is_padded = false;
   // Its delimiters that a space follows, as in a sentence.
   size_t spaced = 0;
-  // It has a figure after a space, as in "January 2026".
+  // It has a figure after a space, and that after a month's name, as in "January 2026".
   bool mentions_figure = false;
+  bool mentions_date = false;
 
   bool is_spaced() const { return spaced != 0 && spaced + 1 == width; }
   bool has_figure() const { return std::ranges::any_of(values, is_figure); }
@@ -37,7 +39,10 @@ void note_wording(LeadingRow& row, std::string_view line) {
   for (size_t i = 1; i + 1 < line.size(); ++i) {
     if (line[i] != ' ') continue;
     row.spaced += line[i - 1] == row.delimiter ? 1 : 0;
-    row.mentions_figure = row.mentions_figure || TimeScanner::is_digit(line[i + 1]);
+    if (!TimeScanner::is_digit(line[i + 1])) continue;
+    const size_t word = line.find_last_of(" ,;", i - 1) + 1;
+    row.mentions_figure = true;
+    row.mentions_date = row.mentions_date || month_named(line.substr(word, i - word));
   }
 }
 
@@ -64,13 +69,18 @@ Result<std::vector<LeadingRow>> leading_rows(Unread input, Cells& cells, std::op
 
 // Whether a line that may hold the delimiter is plainly no header, given the two rows that would follow a
 // title.
-bool is_title_above(const LeadingRow& line, const LeadingRow& header, const LeadingRow& first) {
+bool is_title_above(const LeadingRow& line, const LeadingRow& header, const LeadingRow& first, bool is_top) {
   if (header.has_figure() || header.values.size() < 2) return false;
   // It is rather a row whose text lacks its quotes.
   if (header.spaced != 0 && !header.is_spaced()) return false;
   const bool is_sentence = line.is_spaced() && !header.is_spaced();
-  if (line.width < header.values.size()) return is_sentence || first.has_figure();
-  return is_sentence && (line.mentions_figure || line.delimiter != header.delimiter) && first.has_figure();
+  if (line.width < header.values.size()) {
+    const bool may_be_short_header = is_top && line.width > 1 && !line.has_figure() && !line.mentions_figure;
+    return is_sentence || (first.has_figure() && !may_be_short_header);
+  }
+  const bool fits_rows = line.width == header.width && !line.mentions_date;
+  return is_sentence && ((line.mentions_figure && !fits_rows) || line.delimiter != header.delimiter) &&
+         first.has_figure();
 }
 
 size_t row_like_a_header(std::span<const LeadingRow> rows) {
@@ -83,7 +93,9 @@ size_t row_like_a_header(std::span<const LeadingRow> rows) {
     const bool stands_out = row.follows_blank ? width > widest_above && !is_figure(row.values[0])
                                               : width >= 2 * widest_above && !row.has_figure() &&
                                                     (follows_title || rows[i + 1].has_figure());
-    const auto is_title = [&](const LeadingRow& line) { return is_title_above(line, row, rows[i + 1]); };
+    const auto is_title = [&](const LeadingRow& line) {
+      return is_title_above(line, row, rows[i + 1], &line == rows.data());
+    };
     if ((stands_out || std::ranges::all_of(rows.first(i), is_title)) && rows[i + 1].width >= width) return i;
     // Rows of data have begun.
     if (width > 2 && row.has_figure()) break;

@@ -149,13 +149,12 @@ void NotationSample::observe(Cells& cells) {
 
 // A value that either mark would fit shows nothing.
 void NotationSample::observe_number(Seen& seen, std::string_view text) const {
-  (text.ends_with(')') || text.ends_with('-') ? seen.has_late_minus : seen.has_plain_end) = true;
   if (text.find_first_not_of("0123456789") == std::string_view::npos) return;
   const std::array readings{scan_written_number(text, kDecimalMarks[0]),
                             scan_written_number(text, kDecimalMarks[1])};
   if (text.find(',') != std::string_view::npos || (readings[0] && readings[0]->standard != text))
     seen.has_written_number = true;
-  // Telephone numbers and the marks of footnotes are made of these.
+  // Telephone numbers, open ranges and the marks of footnotes are made of these.
   if ((readings[0] && readings[0]->has_fraction) ||
       text.find_first_not_of("0123456789 .+-()") != std::string_view::npos)
     seen.has_sure_number = true;
@@ -222,8 +221,7 @@ std::optional<Type> NotationSample::written_type(size_t column, std::string_view
   if (seen.has_values &&
       ((seen.may_be_epochs && is_named_as_time(name)) || (seen.may_be_dates && seen.has_written_date)))
     return TypeId::kTimestamp;
-  const bool is_written =
-      seen.has_written_number && (seen.has_sure_number || (seen.has_late_minus && seen.has_plain_end));
+  const bool is_written = seen.has_written_number && seen.has_sure_number;
   if (seen.may_be_numbers && (is_written || (seen.has_values && notation_of(column).decimal_mark == ',')))
     return TypeId::kFloat64;
   return std::nullopt;

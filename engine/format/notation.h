@@ -63,9 +63,6 @@ class NotationSample {
     // Some value is a number that a cast does not take, and some value could hardly be anything but a number.
     bool has_written_number = false;
     bool has_sure_number = false;
-    // Some values end as "(5)" or "5-" does, and some do not.
-    bool has_late_minus = false;
-    bool has_plain_end = false;
     bool has_written_date = false;
   };
 

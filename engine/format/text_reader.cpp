@@ -197,7 +197,8 @@ Status Reader::find_header(TextFormat format, std::optional<char>& delimiter, st
   if (!delimiter && format == TextFormat::kTsv) {
     // A spreadsheet may have saved it with another delimiter under its old name.
     const bool may_be_misnamed =
-        !options_.format && options_.header && input.text().find('\t') == std::string_view::npos;
+        !options_.format && options_.header && input.text().find('\t') == std::string_view::npos &&
+        first_line.find(", ") == std::string_view::npos && options_.column_names.size() != 1;
     delimiter = may_be_misnamed ? guess_delimiter(first_line, '\t') : '\t';
   }
   if (!options_.header || options_.skipped_lines || first_line.empty()) return {};

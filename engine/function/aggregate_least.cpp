@@ -100,8 +100,8 @@ struct LeastWord {
     return !counts(cell) || merge(state, state_of(cell.value()), pool);
   }
   // For rows without NULLs, in the order of an integer or a time.
-  bool add_all(const States& states, std::span<const Vector> arguments) const {
-    if (real_ordering || std::ranges::any_of(arguments, &Vector::nulls)) return false;
+  size_t add_leading(const States& states, std::span<const Vector> arguments) const {
+    if (real_ordering || std::ranges::any_of(arguments, &Vector::nulls)) return 0;
     const States batch = states;
     const char* values = arguments[0].values<char>();
     const auto* orderings = arguments[1].values<uint64_t>();
@@ -121,7 +121,7 @@ struct LeastWord {
         takes |= flag(precedes({ordering, arrival, value, kValue}, state));
       *choose_pointer(takes != 0, &state, &unused) = {ordering, arrival, value, kValue};
     }
-    return true;
+    return batch.rows;
   }
   bool forget(const State& state, Cell<WordRow> cell, Pool& /*pool*/) const {
     return !counts(cell) || precedes(state, state_of(cell.value()));

@@ -59,14 +59,14 @@ struct SinglePick {
   }
 
   // For min and max of numbers.
-  bool add_all(const States& states, std::span<const Vector> arguments) const {
+  size_t add_leading(const States& states, std::span<const Vector> arguments) const {
     if constexpr (std::is_same_v<T, double> || std::is_same_v<T, int64_t>) {
-      if (pick.rule > Pick::kGreatest) return false;
+      if (pick.rule > Pick::kGreatest) return 0;
       pick.rule == Pick::kLeast ? add_numbers<Pick::kLeast>(states, arguments[0])
                                 : add_numbers<Pick::kGreatest>(states, arguments[0]);
-      return true;
+      return states.rows;
     }
-    return false;
+    return 0;
   }
 
   template <Pick::Rule kRule>

@@ -14,8 +14,8 @@
 //   bool renumber(State&, int64_t&, Pool&)    only if a state can hold arrivals
 //   bool forget(State&, Cell<Input>, Pool&)
 //                      optional: takes back a row, or gives false if it shaped the state
-//   bool add_all(const States&, std::span<const Vector>)
-//                      optional: takes a whole batch more quickly, or gives false and does nothing
+//   size_t add_leading(const States&, std::span<const Vector>)
+//                      optional: takes as many of the first rows as it can take more quickly, and counts them
 //   std::optional<size_t> slide(const WindowRows&, size_t row, Output*)
 //                      optional: as slide_sums()
 //
@@ -61,15 +61,13 @@ class PolicyAggregate final : public Aggregate {
   bool can_retract() const override { return kRetracts; }
 
   Status add(const States& states, std::span<const Vector> arguments) const override {
-    if constexpr (requires { &Policy::add_all; }) {
-      if (policy_.add_all(states, arguments)) return {};
-    }
+    size_t row = 0;
+    if constexpr (requires { &Policy::add_leading; }) row = policy_.add_leading(states, arguments);
     const CellReader<Input> cells(arguments);
     const States batch = states;
     // A copy, if that is cheap, which stores to states cannot alias.
     std::conditional_t<std::is_trivially_copyable_v<Policy>, const Policy, const Policy&> policy = policy_;
-    for (size_t row = 0; row < batch.rows; ++row)
-      TRY_ALLOC(enter(policy, batch.at<State>(row), cells[row], batch.pool));
+    for (; row < batch.rows; ++row) TRY_ALLOC(enter(policy, batch.at<State>(row), cells[row], batch.pool));
     return {};
   }
 

@@ -1,5 +1,6 @@
 // count, sum, avg, bool_and and bool_or.
 #include "base/exact_sum.h"
+#include "base/simd.h"
 #include "function/aggregate_kinds.h"
 #include "function/aggregate_policy.h"
 #include "function/sliding_sums.h"
@@ -51,6 +52,19 @@ struct RealTotal {
   static bool add(State& state, Input value, Pool& pool) {
     ++state.count;
     return state.sum.add(value, pool);
+  }
+  static size_t add_leading(const States& states, std::span<const Vector> arguments) {
+    if (arguments[0].nulls != nullptr) return 0;
+    return vectorised([batch = states, values = arguments[0].values<double>()] {
+      const auto [records, offset, rows, pool] = batch;
+      size_t row = 0;
+      for (; row < rows; ++row) {
+        auto& state = *reinterpret_cast<State*>(records[row] + offset);
+        if (!state.sum.add_quickly(values[row])) break;
+        ++state.count;
+      }
+      return row;
+    });
   }
   static bool retract(State& state, Input value, Pool& pool) {
     --state.count;

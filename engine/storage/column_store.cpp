@@ -184,15 +184,14 @@ void ColumnStore::spill(StoredColumn::List& list, size_t most_bytes) {
   }
 }
 
-bool ColumnStore::write_oldest(size_t bytes) {
-  const auto unwritten_bytes = [this] {
-    const Lock held = lock();
-    return unwritten_.bytes;
-  };
-  const size_t before = unwritten_bytes();
-  if (before <= bytes / 8) return false;
-  spill(unwritten_, before - std::min(before, bytes));
-  return unwritten_bytes() < before;
+size_t ColumnStore::unwritten_bytes() {
+  const Lock held = lock();
+  return unwritten_.bytes;
+}
+
+void ColumnStore::write_oldest(size_t bytes) {
+  const size_t all = unwritten_bytes();
+  spill(unwritten_, all - std::min(all, bytes));
 }
 
 // Writes the values of `writing_`.

@@ -124,9 +124,10 @@ class ColumnStore final : private Reclaimer {
     return kHasThreads && writers_ != nullptr ? Lock(filters_mutex_) : Lock();
   }
 
-  // For the writer: writes out about so many bytes of the oldest new columns, unless there are far fewer.
-  // Says whether it did.
-  bool write_oldest(size_t bytes);
+  // Of the new columns that no longer grow.
+  size_t unwritten_bytes();
+  // For the writer: writes out about so many bytes of the oldest of those.
+  void write_oldest(size_t bytes);
   // For the writer: a number that no manifest has had since it was opened.
   uint64_t number_manifest() { return ++manifests_; }
 

@@ -64,7 +64,7 @@ class Directory {
   uint64_t last_checkpoint_bytes() const { return last_checkpoint_bytes_; }
 
   // Writes what is not on disk yet, then swaps in a new manifest and an empty log. After a failure the old
-  // ones stand, or else usable() fails. It leaves the old log for the two calls below.
+  // ones stand, or else usable() fails. A long old log is left for the two calls below.
   Status checkpoint(uint64_t last_commit, const Describe& describe);
   // Freeing a long file takes a system many milliseconds, so this frees only some of the old log.
   void shorten_old_log();

@@ -56,8 +56,12 @@ class Segment {
     return filter.words && filters_.push(std::move(filter));
   }
   void set_extent(size_t rows, Position first, Position last);
-  // For one whose rows were put in order here, and not read from a file, so that check() need not look.
-  void trust_order() { checked_.store(true, std::memory_order_relaxed); }
+  // For one whose rows an edit has given, which are in order, so that check() need not look. Debug builds do.
+  void trust_order() {
+#ifdef NDEBUG
+    checked_.store(true, std::memory_order_relaxed);
+#endif
+  }
   void drop_key_filters() { filters_.clear(); }
 
   // Adds rows that come after last(). All or nothing.

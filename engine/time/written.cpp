@@ -12,13 +12,6 @@ bool is_short_for(std::string_view word, std::string_view name) {
   return word.size() >= 3 && same_name(word, name.substr(0, word.size()));
 }
 
-std::optional<int64_t> month_named(std::string_view word) {
-  for (int month = 1; month <= 12; ++month) {
-    if (is_short_for(word, month_name(month))) return month;
-  }
-  return std::nullopt;
-}
-
 bool is_weekday(std::string_view word) {
   return std::ranges::any_of(
       std::array{"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"},
@@ -43,6 +36,13 @@ std::optional<EpochNumber> scan_epoch(std::string_view text) {
 }
 
 }  // namespace
+
+std::optional<int64_t> month_named(std::string_view word) {
+  for (int month = 1; month <= 12; ++month) {
+    if (is_short_for(word, month_name(month))) return month;
+  }
+  return std::nullopt;
+}
 
 // Takes the three parts of a date, with a time before or after the last, and words that add nothing.
 class WrittenDateScanner {

@@ -11,6 +11,9 @@ namespace freshet {
 
 enum class DateOrder : uint8_t { kDayFirst, kMonthFirst, kYearFirst };
 
+// From 1, by its English name or at least the first three letters of that.
+std::optional<int64_t> month_named(std::string_view word);
+
 // A date, perhaps with a time and a zone: "15 Jan 2026", "1/15/2026 3:04 PM", "15/Jan/2026:10:00:00 +0100".
 class WrittenDate {
  public:

@@ -10,15 +10,16 @@ constexpr uint64_t kStateBytesPerStepRow = 4;
 
 }  // namespace
 
-HeadStart::HeadStart(std::shared_ptr<const RollupPlan> plan, RowSet history, TimeRange buckets,
+HeadStart::HeadStart(std::shared_ptr<const RollupPlan> plan, const RollupState& state, TimeRange buckets,
                      RollupGrid& grid)
     : plan_(std::move(plan)),
-      history_(std::move(history)),
+      history_(state.history),
       buckets_(buckets),
       times_(grid.times_within(buckets)),
       next_time_(times_.first),
       folded_(history_.memory()),
-      states_(history_) {
+      states_(history_),
+      next_id_(state.next_row_id) {
   for (const auto& source : std::span(plan_->sources).subspan(1)) joined_.push_back(source->rows);
   // Another aggregate may compute its rows as they are read. A table's last segment is still growing.
   const bool can_fold =

@@ -12,7 +12,8 @@ class HeadStart {
   // About so many rows are read in a step.
   static constexpr uint64_t kStepRows = 8 * kBatchRows;
 
-  HeadStart(std::shared_ptr<const RollupPlan> plan, RowSet history, TimeRange buckets, RollupGrid& grid);
+  HeadStart(std::shared_ptr<const RollupPlan> plan, const RollupState& state, TimeRange buckets,
+            RollupGrid& grid);
 
   // Whether all that it has read is still the same.
   bool holds_for(const std::shared_ptr<const RollupPlan>& plan, const RowSet& history) const;
@@ -38,7 +39,7 @@ class HeadStart {
   // Holding them makes an edit replace them.
   SegmentList folded_;
   RowSet states_;
-  int64_t next_id_ = 1;
+  int64_t next_id_;
   uint64_t state_bytes_ = 0;
 };
 

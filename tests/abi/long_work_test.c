@@ -55,6 +55,21 @@ static void a_refresh_sees_changes_to_rows_that_it_has_read(void** state) {
   }
 }
 
+static void a_large_bucket_that_has_partly_expired_gains_groups(void** state) {
+  Fixture* f = *state;
+  execute(f,
+          "CREATE TABLE t (ts TIMESTAMP, k BIGINT);"
+          "SELECT create_hypertable('t', 'ts', chunk_time_interval => INTERVAL '1 day');"
+          "CREATE MATERIALIZED VIEW monthly WITH (timescaledb.continuous, timescaledb.materialized_only) AS "
+          "SELECT time_bucket('1 month', ts) AS month, k, count(*) AS n FROM t GROUP BY 1, 2 WITH NO DATA;"
+          "INSERT INTO t VALUES ('2025-12-01', 0), ('2026-01-01', 0);"
+          "INSERT INTO t SELECT TIMESTAMP '2026-01-03' + i * INTERVAL '1 second', i % 2 "
+          "FROM generate_series(1, 400000) AS g(i);"
+          "SELECT drop_chunks('t', older_than => TIMESTAMP '2026-01-02');"
+          "CALL refresh_continuous_aggregate('monthly', NULL, NULL)");
+  assert_string_equal(rows_for(f, "SELECT k, n FROM monthly ORDER BY month, k"), "0,1;0,200001;1,200000;");
+}
+
 /* -1 if there is none. */
 static int64_t first_log_bytes(Fixture* f) {
   struct stat status;
@@ -100,7 +115,7 @@ static void the_statement_leaves_no_old_log(void** state) {
 static void repairs_find_rows_that_have_changed_their_key(void** state) {
   Fixture* f = *state;
   execute(f,
-          "CREATE TABLE t (ts TIMESTAMP, sym SYMBOL, site INT, n BIGINT) TIMESTAMP(ts);"
+          "CREATE TABLE t (ts TIMESTAMP, sym SYMBOL, site INT, n BIGINT) TIMESTAMP(ts) PARTITION BY DAY;"
           "INSERT INTO t SELECT CAST(1000 * i AS TIMESTAMP), 's' || i % 50, i % 70, i "
           "FROM generate_series(1, 30000) AS g(i);"
           "CREATE LIVE VIEW by_sym FLUSH EVERY 1s START FROM BEGINNING AS SELECT ts, sym, "
@@ -126,6 +141,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       CASE(a_large_bucket_takes_the_rows_that_come_during_its_refresh),
       CASE(a_refresh_sees_changes_to_rows_that_it_has_read),
+      CASE(a_large_bucket_that_has_partly_expired_gains_groups),
       CASE(a_long_log_goes_by_degrees_after_its_checkpoint),
       CASE(the_statement_leaves_no_old_log),
       CASE(repairs_find_rows_that_have_changed_their_key),

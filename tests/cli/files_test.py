@@ -104,6 +104,10 @@ class Layout(FileCase):
     def test_a_spaced_header_is_no_title(self):
         self.assertEqual(self.load(lines("name, room", "Ann,none", "Bob,5"))[0],
                          [{"name": "Ann", "room": "none"}, {"name": "Bob", "room": "5"}])
+        self.assertEqual(self.load(lines("name, sales 2025", "Acme,n/a", "Beta,10"))[0],
+                         [{"name": "Acme", "sales 2025": "n/a"}, {"name": "Beta", "sales 2025": "10"}])
+        self.assertIn("expected 2 fields but found 3",
+                      self.load(lines("name,note", "Ann,hello,world", "Bob,5,6"), status=1)[1])
 
     def test_a_first_row_that_does_not_fit_names_the_options(self):
         for text in (lines("Sales,Europe", "name,2025,2026", "a,1,2.5"), lines("price", "1,5", "2,5")):

@@ -53,7 +53,7 @@ Status Refresh::start_batch(Rollup& rollup, const TimeSet& wanted) {
   const uint64_t rows = options_.most_batches ? RollupReader::kSliceRows : HeadStart::kStepRows;
   TRY_ASSIGN(batch_, rollup.next_batch(wanted, options_.newest_first, rows, options_.buckets_per_batch));
   // Only the range that was taken last can have many more rows than that.
-  head_start_.emplace(view_->rollup, rollup.state().history,
+  head_start_.emplace(view_->rollup, rollup.state(),
                       options_.newest_first ? batch_.ranges().front() : batch_.ranges().back(),
                       rollup.grid());
   return {};

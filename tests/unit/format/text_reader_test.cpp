@@ -75,6 +75,7 @@ TEST_CASE("columns match by name, or by position without a header") {
 TEST_CASE("the format is given, or follows from the extension") {
   CHECK(read("1\ta,b,c\n", {{.name = "t.TSV", .header = false}}) == "1|a,b,c;");
   CHECK(read("id;name\n1;a\n", {{.name = "t.tsv"}}) == "1|a;");
+  CHECK(infer("name, full\nSmith, John\n", {{.name = "t.tsv"}}) == "name, full TEXT;");
   CHECK(read("name\na,b\n", {{.name = "t.tsv"}}) == "DEFAULT|a,b;");
   CHECK(infer("a,b\nx,y\n", {{.format = TextFormat::kTsv}}) == "a,b TEXT;");
   CHECK(read("id\n1\n", {{.name = "t.json", .format = TextFormat::kCsv}}) == "1|DEFAULT;");
@@ -234,7 +235,8 @@ TEST_CASE("a notice says why a column of numbers is text") {
 TEST_CASE("a new column is of numbers if an existing one would read them, and they can be little else") {
   CHECK(infer("a,b,c,d,e,f\n\u22120.75,0.75-,(0.75),\u22125,1'234,1 234.5\n") ==
         "a DOUBLE;b DOUBLE;c DOUBLE;d BIGINT;e BIGINT;f DOUBLE;");
-  CHECK(infer("a,b,c,d\n(5),5-,(1),555 123\n12,12,(2),12\n") == "a BIGINT;b BIGINT;c TEXT;d TEXT;");
+  CHECK(infer("a,b,c,d\n(5),5-,(1),555 123\n12,12,(2),12\n") == "a TEXT;b TEXT;c TEXT;d TEXT;");
+  CHECK(infer("a\n(5)\n1.5\n") == "a DOUBLE;");
   CHECK(infer("a,b\n007,(0.75)\n\u22121.5,none\n") == "a TEXT;b TEXT;");
 }
 
