@@ -163,7 +163,8 @@ Status Housekeeper::run_slice(uint64_t seed_rows) {
   if (directory != nullptr) TRY(directory->usable());
   has_ticked_ = true;
   // Seeding would add to what is being written ahead, and to the length of the slice that ends that.
-  if (database_.views().seeding() != nullptr && slices_written_ahead_ == 0) seed(seed_rows);
+  const bool seeds = database_.views().seeding() != nullptr && slices_written_ahead_ == 0;
+  if (seeds) seed(seed_rows);
   database_.settle_replacement();
   const int64_t now = database_.now();
   Status expired = expire_rows();
@@ -177,6 +178,10 @@ Status Housekeeper::run_slice(uint64_t seed_rows) {
   if ((is_checkpoint_due() || std::ranges::any_of(database_.views().listed(), is_due)) &&
       write_ahead(kBytesWrittenAhead))
     return expired;
+  if (seeds && is_checkpoint_due()) {
+    slices_written_ahead_ = 1;
+    return expired;
+  }
   slices_written_ahead_ = 0;
   const Status flushed = flush_views(now);
   TRY(checkpoint_if_due());
@@ -287,7 +292,9 @@ Status Housekeeper::checkpoint_gently() {
   const uint64_t usual = directory.durability().checkpoint_bytes;
   const uint64_t size = directory.log().size();
   const uint64_t logged = size - std::min(size, std::exchange(log_bytes_at_write_, size));
-  const bool is_urgent = wants_checkpoint_ || freed_rows_ >= kNotableFreedRows;
+  // A tick that has begun to write ahead will go on.
+  const bool is_urgent =
+      (wants_checkpoint_ && slices_written_ahead_ == 0) || freed_rows_ >= kNotableFreedRows;
   if (!is_urgent && size < usual + (usual / 8) && is_checkpoint_due() &&
       write_ahead(std::max(kBytesWrittenAhead, static_cast<size_t>(kWrittenAheadPerLoggedByte * logged))))
     return {};
