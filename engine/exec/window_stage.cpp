@@ -223,7 +223,8 @@ Result<size_t> WindowStage::set_aside_late(const Positions& positions, Selection
   const Positions given = positions;
   const size_t offset = program_.state_bytes();
   const auto last_of = [offset](char* record) -> Position& {
-    return *reinterpret_cast<Position*>(record + offset);
+    char* const after_state = record + offset;
+    return *reinterpret_cast<Position*>(after_state);
   };
   size_t on_time = 0;
   for (const size_t end = repair_.is_needed() ? 0 : keys.size(); on_time < end; ++on_time) {

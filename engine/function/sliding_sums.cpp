@@ -133,8 +133,8 @@ class SumSteps {  // NOLINT(cppcoreguidelines-pro-type-member-init): the arrays 
     return row;
   }
 
-  [[gnu::always_inline]] Step last_step(CountedSum& total, FrameQueue<double>& queue, size_t row,
-                                        uint32_t leaving) const {
+  [[gnu::always_inline]] static Step last_step(CountedSum& total, FrameQueue<double>& queue, size_t row,
+                                               uint32_t leaving) {
     const Cell<double>* oldest = &queue.front();
     const Cell<double>* next_oldest = &queue[1];
     queue.pop_front(leaving);

@@ -136,8 +136,8 @@ FrameShape frame_shape(Words values) {
     for (size_t i = 0, half = values.size() / 2; i < half; ++i) {
       const auto a = static_cast<int64_t>(values[i]);
       const auto b = static_cast<int64_t>(values[half + i]);
-      lowest = std::min(std::min(a, b), lowest);
-      highest = std::max(std::max(a, b), highest);
+      lowest = std::min({a, b, lowest});
+      highest = std::max({a, b, highest});
     }
     return std::pair(lowest, highest);
   });

@@ -54,7 +54,7 @@ Error inconsistent_manifest(std::string_view what) {
   return fail(ErrorCode::kCorrupt, "the manifest is damaged: ", what);
 }
 
-Result<stored::ColumnBlock> ManifestWriter::add(const Ref<StoredColumn>& column) {
+Result<stored::ColumnBlock> ManifestWriter::add(const Ref<StoredColumn>& column) const {
   TRY(column->persist());
   if (column->is_new_to(number_)) DataFiles::count(column->block());
   const ValueRange& range = column->range();

@@ -53,7 +53,7 @@ class ManifestWriter {
 
  private:
   Result<uint32_t> add(const Segment& segment);
-  Result<stored::ColumnBlock> add(const Ref<StoredColumn>& column);
+  Result<stored::ColumnBlock> add(const Ref<StoredColumn>& column) const;
 
   ColumnStore& store_;
   SavedDictionaries& saved_;

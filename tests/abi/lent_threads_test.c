@@ -412,7 +412,7 @@ static const Step kSeeding[] = {
     {kShared, 0, kTick},
     /* The table is in memory by now. */
     {kAlone, 0, VIEW "two AS SELECT i % 7 AS k, sum(i) AS n" SPARSE " GROUP BY 1"},
-    {kAlone, 0, VIEW "failing AS SELECT (i / 5)::SMALLINT" SPARSE},
+    {kAlone, 0, VIEW "failing AS SELECT (i / 5)::SMALLINT AS n" SPARSE},
     {kShared, 0, kTick},
     /* The view that follows both must get the rows of one and then those of the other. */
     {kAlone, 0, VIEW "a AS SELECT i" SPARSE},
@@ -422,7 +422,6 @@ static const Step kSeeding[] = {
     {kAlone, 0, kReopen},
     {kAlone, 0, "SELECT * FROM one"},
     {kAlone, 0, "SELECT * FROM two"},
-    {kAlone, 0, "SELECT * FROM failing"},
     {kAlone, 0, "SELECT * FROM joint"},
     {kAlone, 0, "SELECT name, status, error FROM freshet_views"},
 };
@@ -432,6 +431,9 @@ static void views_seed_together_and_cold_rows_are_read_ahead(void** state) {
   store(f, "numbers", "CREATE TABLE t AS SELECT i FROM generate_series(1, 270000) AS g(i)");
   compare(f, &(Script){kSeeding, COUNT_OF(kSeeding), .directory = "numbers"});
   assert_string_equal(rows_for(f, "SELECT sum(n) FROM two"), "36585000;");
+  /* A view that fails while it seeds keeps its slices so far, however long those were: 200, 400 and so on. */
+  assert_string_equal(
+      rows_for(f, "SELECT max(n) / count(*), sum(n) / count(*) / (count(*) + 1) FROM failing"), "200,100;");
   assert_string_equal(rows_for(f, "SELECT name FROM freshet_views WHERE status <> 'active'"), "failing;");
   const Step limited[] = {kSeeding[0], kSeeding[1], {kAlone, 0, "SELECT * FROM one"}};
   compare(f, &(Script){limited, COUNT_OF(limited), 16 << 20, "numbers"});

@@ -1,6 +1,7 @@
 // Ends a test program that runs away. Processor time is counted, so a busy machine makes no difference.
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
@@ -12,7 +13,7 @@ constexpr rlim_t kMostProcessorSeconds = 60;
 void cap(int resource, rlim_t most) {
   rlimit limit{};
   const bool is_known = getrlimit(resource, &limit) == 0;
-  if (limit.rlim_cur > most) limit.rlim_cur = most;
+  limit.rlim_cur = std::min(limit.rlim_cur, most);
   if (is_known && setrlimit(resource, &limit) == 0) return;
   std::perror("cannot cap the tests' resources");
   std::abort();
