@@ -2,7 +2,14 @@
 
 #include <algorithm>
 
+#include "system.h"
+
 namespace bench {
+namespace {
+
+constexpr size_t kMostBytesPerRow = 256;
+
+}  // namespace
 
 Race::Entrant* Race::enter(std::string_view side, std::string name, const Trades& trades,
                            const std::function<std::unique_ptr<Contender>()>& make) {
@@ -23,6 +30,7 @@ void Race::run() {
 void Race::take_turn(Entrant& entrant, size_t run) const {
   const size_t rows = entrant.batches_per_run * sizes_.batch;
   const size_t begin = sizes_.preloaded + run * rows;
+  warm_free_memory(rows * kMostBytesPerRow);
   const double seconds = cpu_seconds_for([&] {
     for (size_t row = begin; row < begin + rows; row += sizes_.batch) {
       entrant.contender->append(*entrant.trades, row, row + sizes_.batch);

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <memory>
 #include <stdexcept>
@@ -86,6 +87,14 @@ void ask_for_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] size_t b
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   if (std::align(page, page, memory, bytes) != nullptr) madvise(memory, bytes / page * page, MADV_HUGEPAGE);
 #endif
+}
+
+void warm_free_memory(size_t bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot map memory");
+  ask_for_huge_pages(memory, bytes);
+  std::memset(memory, 1, bytes);
+  munmap(memory, bytes);
 }
 
 // getrusage() would include the peak of the process that started this one.

@@ -1,4 +1,4 @@
-// Files and processes, for the benchmarks of storage. A failure throws.
+// Files, processes and pages of memory. A failure throws.
 #pragma once
 
 #include <cstdint>
@@ -40,6 +40,11 @@ void run_until_crash(const std::function<void()>& work);
 
 // Does nothing where the system has no transparent huge pages.
 void ask_for_huge_pages(void* memory, size_t bytes);
+
+// Touches so much memory and gives it back. A virtual machine's host may take away memory that stays free,
+// after which using it costs several times as much, at random. This makes the next pages ones that it has not
+// taken.
+void warm_free_memory(size_t bytes);
 
 // The most bytes that this program has had in RAM, if the system tells.
 std::optional<uint64_t> peak_resident_bytes();

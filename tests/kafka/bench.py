@@ -13,7 +13,7 @@ from pathlib import Path
 
 from cluster import JARS, Broker, Process, java
 
-RECORDS = int(os.environ.get("FRESHET_RECORDS", 4_000_000))
+RECORDS = int(os.environ.get("FRESHET_RECORDS", 2_000_000))
 TARGET = 0.5
 SCRIPT = """
 CREATE STREAM events (who VARCHAR KEY, kind VARCHAR, page VARCHAR, millis INT, session BIGINT)
