@@ -2,21 +2,21 @@
 # Installs what ./dev needs: Debian packages for the system, and the WebAssembly tools, DuckDB, chdb and matplotlib into .tools/.
 
 # An entry is PACKAGE, or COMMAND:PACKAGE where that command from any source will do.
-CORE_PACKAGES=(cmake:cmake ninja:ninja-build ccache:ccache tzdata libexpected-dev libfast-float-dev libfmt-dev
-  libxxhash-dev rapidjson-dev libflatbuffers-dev flatc:flatbuffers-compiler)
-BUILD_PACKAGES=("${CORE_PACKAGES[@]}" c++:g++ libutf8proc-dev libcli11-dev libedit-dev libcpp-httplib-dev
-  libssl-dev zlib1g-dev librdkafka-dev pkg-config:pkg-config)
-TEST_PACKAGES=(python3:python3 openssl:openssl curl:curl doctest-dev libcmocka-dev libsqlite3-dev)
+# Every preset configures the tests too, and so needs their libraries even to build the program.
+CORE_PACKAGES=(cmake:cmake ninja:ninja-build ccache:ccache python3:python3 tzdata libexpected-dev libfast-float-dev
+  libfmt-dev libxxhash-dev rapidjson-dev libflatbuffers-dev flatc:flatbuffers-compiler doctest-dev)
+NATIVE_PACKAGES=("${CORE_PACKAGES[@]}" c++:g++ libutf8proc-dev libcli11-dev libedit-dev libcpp-httplib-dev
+  libssl-dev zlib1g-dev librdkafka-dev pkg-config:pkg-config openssl:openssl curl:curl libcmocka-dev libsqlite3-dev)
 SANITIZER_PACKAGES=(clang-19:clang-19 libclang-rt-19-dev)
-LINT_PACKAGES=("${SANITIZER_PACKAGES[@]}" clang-format-19:clang-format-19 clang-tidy-22:clang-tidy-22
-  libclang-rt-22-dev shellcheck:shellcheck flake8:flake8)
+LINT_PACKAGES=(clang-format-19:clang-format-19 clang-tidy-22:clang-tidy-22 libclang-rt-22-dev shellcheck:shellcheck
+  flake8:flake8)
 EMSCRIPTEN_VERSION=3.1.58
 # The versions that tests/interop is known to agree with.
 DUCKDB_PACKAGES=(duckdb==2.0.1)
 CHDB_PACKAGES=(chdb==4.5.1 chdb-core==26.11.1)
 PLOT_PACKAGES=(matplotlib==3.11.2)
 # What tests/clients needs beside its npm packages.
-CLIENT_PACKAGES=(node:nodejs openssl:openssl psql:postgresql-client)
+CLIENT_PACKAGES=(node:nodejs psql:postgresql-client)
 CLIENT_PYTHON_PACKAGES=(openapi-spec-validator==0.9.0 prometheus-client==0.27.0
   psycopg==3.3.11 psycopg-binary==3.3.11)
 
@@ -135,14 +135,23 @@ need_node_packages() {
   (cd "$1" && npm ci --no-audit --no-fund --loglevel=error >&2) || die "could not install the packages of $1"
 }
 
-need_wasm_tools() {
-  need "${CORE_PACKAGES[@]}" doctest-dev node:nodejs python3:python3
-  need_emscripten
+# need_cross_tools TRIPLE
+need_cross_tools() {
+  need "${CORE_PACKAGES[@]}" "$1-g++:g++-$1" qemu-arm:qemu-user
   need_utf8proc_source
 }
 
-# need_cross_tools TRIPLE
-need_cross_tools() {
-  need "${CORE_PACKAGES[@]}" doctest-dev "$1-g++:g++-$1" qemu-arm:qemu-user
-  need_utf8proc_source
+# need_for_preset PRESET: all that CMake looks for when it configures that.
+need_for_preset() {
+  case $1 in
+    wasm)
+      need "${CORE_PACKAGES[@]}" node:nodejs
+      need_emscripten
+      need_utf8proc_source
+      ;;
+    aarch64) need_cross_tools aarch64-linux-gnu ;;
+    armhf) need_cross_tools arm-linux-gnueabihf ;;
+    debug | tsan | coverage) need "${NATIVE_PACKAGES[@]}" "${SANITIZER_PACKAGES[@]}" ;;
+    *) need "${NATIVE_PACKAGES[@]}" ;;
+  esac
 }
