@@ -13,3 +13,6 @@ endif()
 
 # This checks the results, not the times.
 add_test(NAME bench.tiny COMMAND freshet_bench --tiny)
+
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+add_test(NAME bench.publish COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/publish_test.py)

@@ -1,17 +1,15 @@
 """publish.py FIGURES PAGE: rewrites the page's tables and plots from what the benchmarks recorded in FIGURES.
 
 A part of the page starts with `<!-- figures: NAME -->` and ends with `<!-- end -->`. NAME is a benchmark, or
-`targets` for the headline table, or `other targets` for the plot of the rest.
+`targets` for the headline figures, or `machine`. A part whose figures are not recorded stays as it is.
 """
-import csv
-import math
 import re
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
-import matplotlib
-from matplotlib.figure import Figure as Plot
+import figures
+import machine
+import plots
 
 # The labels of each benchmark's headline figures, and their names in the table, which alone has them.
 HEADLINES = {
@@ -27,136 +25,80 @@ HEADLINES = {
     "wasm": {"Share of native": "WASM: share of the native rate"},
 }
 PART = re.compile(r"(<!-- figures: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
-# Each has enough contrast with both a white page and a black one.
-INK, MET, MISSED = "#767b84", "#2a86c9", "#d9601a"
 
 
-class Figure(NamedTuple):
-    benchmark: str
-    case: str
-    label: str
-    value: float
-    unit: str
-    # "at least", "at most" or "under", or empty without a target.
-    bound: str
-    goal: str
+class Table:
+    """One benchmark's figures. `cells` has them by the names of their row and column."""
 
-    @property
-    def target(self):
-        return f"{self.bound} {self.goal}"
-
-    @property
-    def margin(self):
-        """How many times as good as the target it is."""
-        share = self.value / float(self.goal)
-        return share if self.bound == "at least" else 1 / share
-
-    @property
-    def is_missed(self):
-        return bool(self.bound) and (self.margin <= 1 if self.bound == "under" else self.margin < 1)
-
-    @property
-    def headline(self):
-        return HEADLINES.get(self.benchmark, {}).get(self.label) if self.bound else None
-
-    @property
-    def number(self):
-        """With three significant digits, or all of those before the point."""
-        decimals = max(0, 2 - math.floor(math.log10(self.value))) if self.value > 0 else 0
-        return f"{self.value:,.{decimals}f}"
-
-    @property
-    def cell(self):
-        return f"**{self.number}**" if self.is_missed else self.number
-
-
-def read_figures(folder):
-    figures = []
-    for path in sorted(folder.glob("*.tsv")):
-        with path.open(encoding="utf-8", newline="") as file:
-            for case, label, value, *rest in csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-                figures.append(Figure(path.stem, case, label, float(value), *rest))
-    return figures
+    def __init__(self, chosen):
+        # Many cases read better down the page.
+        self.has_cases_down = len({figure.case for figure in chosen}) > 3
+        self.cells = {(f.case, f.title) if self.has_cases_down else (f.title, f.case): f for f in chosen}
+        self.rows, self.columns = (list(dict.fromkeys(names)) for names in zip(*self.cells))
 
 
 def markdown(header, *rows):
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
 
 
-def benchmark_table(figures):
-    cells = {}
-    for figure in figures:
-        title = figure.label + (f", {figure.unit}" if figure.unit else "")
-        cells[title + (f"; target {figure.target}" if figure.bound else ""), figure.case] = figure.cell
-    titles, cases = (list(dict.fromkeys(names)) for names in zip(*cells))
-    rows = [["", *(case or "Measured" for case in cases)]]
-    rows += [[title, *(cells.get((title, case), "") for case in cases)] for title in titles]
-    # Many cases read better down the page.
-    return markdown(*(zip(*rows) if len(cases) > 3 else rows))
+def cell(figure):
+    if figure is None:
+        return ""
+    return f"**{figure.number}**" if figure.is_missed else figure.number
 
 
-def headline_table(figures):
-    rows = []
-    for headline in dict.fromkeys(figure.headline for figure in figures):
-        row = [figure for figure in figures if figure.headline == headline]
-        measured = ", ".join(f"{figure.case} {figure.cell}".strip() for figure in row)
-        rows.append([headline, f"`{row[0].benchmark}`", row[0].target, measured])
-    return markdown(["", "Benchmark", "Target", "Measured"], *rows)
+def benchmark_part(name, recorded, page):
+    chosen = [figure for figure in recorded.get(name, ()) if figure.label not in HEADLINES.get(name, ())]
+    if not chosen:
+        return None
+    table, plot = Table(chosen), f"plots/{name}.svg"
+    plots.draw_table(table, page.parent / plot)
+    rows = [[row, *(cell(table.cells.get((row, column))) for column in table.columns)] for row in table.rows]
+    header = ["", *(column or "Measured" for column in table.columns)]
+    return f"{markdown(header, *rows)}\n![The figures of {name}]({plot})\n"
 
 
-def plot(figures, title_of, page, name):
-    """Draws a bar from each target to its figure, and gives the Markdown that shows that."""
-    matplotlib.rcParams.update({
-        "svg.fonttype": "none", "svg.hashsalt": name, "font.size": 9, "font.sans-serif": ["DejaVu Sans"],
-        "text.color": INK, "axes.labelcolor": INK, "xtick.color": INK, "ytick.color": INK})
-    drawing = Plot(figsize=(9, 0.7 + 0.2 * len(figures)), layout="constrained")
-    axes = drawing.subplots()
-    lengths = [math.log2(figure.margin) for figure in figures]
-    colours = [MISSED if figure.is_missed else MET for figure in figures]
-    bars = axes.barh(range(len(figures)), lengths, 0.7, color=colours)
-    axes.bar_label(bars, [figure.number for figure in figures], padding=3)
-    axes.axvline(0, color=INK, linewidth=1)
-    labels = [title_of(figure) + (f" [{figure.case}]" if figure.case else "") for figure in figures]
-    axes.set_yticks(range(len(figures)), labels)
-    powers = range(math.floor(min(0, *lengths)) - 1, math.ceil(max(0, *lengths)) + 2)
-    ticks = [power for power in powers if power % (1 + len(powers) // 12) == 0]
-    axes.set_xticks(ticks, ["target" if power == 0 else f"{2 ** abs(power)}×" for power in ticks])
-    axes.set(xlabel="← worse than the target, better →",
-             xlim=(powers[0], powers[-1]), ylim=(len(figures), -1))
-    axes.tick_params(axis="y", length=0)
-    axes.spines[:].set_visible(False)
-    path = page.parent / "plots" / f"{name}.svg"
-    path.parent.mkdir(exist_ok=True)
-    drawing.savefig(path, transparent=True, metadata={"Date": None, "Creator": None})
-    return f"![How far each figure is from its target](plots/{path.name})\n"
+def targets_part(recorded, page):
+    rows, named, plot = [], {}, "plots/targets.svg"
+    for benchmark, headlines in HEADLINES.items():
+        for label, headline in headlines.items():
+            chosen = [figure for figure in recorded.get(benchmark, ()) if figure.label == label]
+            if not chosen:
+                return None
+            measured = ", ".join(f"{figure.case} {cell(figure)}".strip() for figure in chosen)
+            rows.append([headline, f"`{benchmark}`", chosen[0].target, measured])
+            named |= {headline + (f" [{figure.case}]" if figure.case else ""): figure for figure in chosen}
+    plots.draw_margins(named, page.parent / plot)
+    header = ["", "Benchmark", "Target", "Measured"]
+    return f"{markdown(header, *rows)}\n![How far each figure is from its target]({plot})\n"
 
 
-def part(name, figures, page):
-    """Gives None if a figure that it needs is not recorded."""
-    if name == "targets":
-        order = [headline for labels in HEADLINES.values() for headline in labels.values()]
-        chosen = sorted((f for f in figures if f.headline), key=lambda f: order.index(f.headline))
-        if len({figure.headline for figure in chosen}) < len(order):
-            return None
-        return headline_table(chosen) + "\n" + plot(chosen, lambda f: f.headline, page, "targets")
-    if name == "other targets":
-        chosen = [figure for figure in figures if figure.bound and not figure.headline]
-        return plot(chosen, lambda f: f"{f.benchmark}: {f.label}", page, "other_targets") if chosen else None
-    chosen = [figure for figure in figures if figure.benchmark == name and not figure.headline]
-    return benchmark_table(chosen) if chosen else None
+def machine_part(folder):
+    facts = machine.read(folder)
+    return markdown(["", ""], *facts) if facts else None
 
 
 def main(folder, page):
-    figures = read_figures(folder)
+    try:
+        recorded = figures.read(folder)
+    except ValueError as error:
+        sys.exit(str(error))
+    if not recorded:
+        sys.exit(f"{folder} has no figures; ./dev bench records them")
     text = page.read_text(encoding="utf-8")
-    parts = {match[2] for match in PART.finditer(text)}
-    for name in sorted({figure.benchmark for figure in figures} - parts):
+    for name in sorted(recorded.keys() - {match[2] for match in PART.finditer(text)}):
         print(f"{page} has no part for the figures of {name}", file=sys.stderr)
 
     def rewritten(match):
-        content = part(match[2], figures, page)
+        name = match[2]
+        if name == "machine":
+            content = machine_part(folder)
+        elif name == "targets":
+            content = targets_part(recorded, page)
+        else:
+            content = benchmark_part(name, recorded, page)
         if content is None:
-            print(f"NOT REWRITTEN, as its figures are not all recorded: {match[2]}", file=sys.stderr)
+            print(f"NOT REWRITTEN, as its figures are not all recorded: {name}", file=sys.stderr)
             return match[0]
         return f"{match[1]}\n{content}\n{match[3]}"
 

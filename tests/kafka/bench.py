@@ -1,4 +1,5 @@
-"""CPU per record of a windowed count over JSON, exactly once: Kafka Streams, and Freshet's workers.
+"""bench.py FIGURES: records the CPU that Kafka Streams and Freshet's workers take for each record of a
+windowed count over JSON, exactly once.
 
 Each contender first takes as many records to warm up as it is then measured on: FRESHET_RECORDS. Its CPU is
 that of all its processes, from the moment that those records appear until it has committed them.
@@ -6,12 +7,14 @@ that of all its processes, from the moment that those records appear until it ha
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
 from cluster import JARS, Broker, Process, java
+from figures import Figure, record
 
 RECORDS = int(os.environ.get("FRESHET_RECORDS", 2_000_000))
 TARGET = 0.5
@@ -82,24 +85,28 @@ class Bench:
         return self.measure(workers, repartitions)
 
 
-def main():
+def costs(case, cpu, seconds):
+    yield Figure(case, "CPU", cpu, "µs a record")
+    yield Figure(case, f"Time for {RECORDS:,}", seconds, "s")
+
+
+def contest(bench):
+    their_cpu, seconds = bench.streams()
+    yield from costs("Kafka Streams", their_cpu, seconds)
+    for count, workers in enumerate(("one worker", "two workers", "three workers"), 1):
+        case = f"Freshet, {workers}"
+        cpu, seconds = bench.freshet(count)
+        yield from costs(case, cpu, seconds)
+        yield Figure(case, "CPU / Kafka Streams'", cpu / their_cpu, "", "at most", TARGET)
+    yield from costs("Freshet, one worker, by another key", *bench.freshet(1, repartitions=True))
+
+
+def main(folder):
     with ExitStack() as stack:
-        bench = Bench(stack)
-        print(f"kafka: a windowed count of {RECORDS:,} JSON records in six partitions, exactly once")
-        print(f"{'':36}{'CPU µs a record':>16}{'of Kafka Streams':>18}{'seconds':>9}", flush=True)
-        costs = []
-        for label, run in (("Kafka Streams", bench.streams),
-                           ("Freshet, 1 worker", lambda: bench.freshet(1)),
-                           ("Freshet, 2 workers", lambda: bench.freshet(2)),
-                           ("Freshet, 3 workers", lambda: bench.freshet(3)),
-                           ("Freshet, 1 worker, by another key", lambda: bench.freshet(1, True))):
-            cost, seconds = run()
-            costs.append(cost)
-            share = f"{cost / costs[0]:.2f}" if "another" not in label else ""
-            print(f"{label:36}{cost:16.2f}{share:>18}{seconds:9.1f}", flush=True)
-        is_met = max(costs[1:4]) <= TARGET * costs[0]
-        print(f"the target is at most {TARGET}: {'met' if is_met else 'MISSED'}")
+        record(folder, "kafka", contest(Bench(stack)))
 
 
 if __name__ == "__main__":
-    main()
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(sys.argv[1])

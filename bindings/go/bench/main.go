@@ -47,13 +47,9 @@ func compare(layout string, rows, rounds int) error {
 		}
 		bestC, bestGo = min(bestC, inC.Seconds()), min(bestGo, inGo.Seconds())
 	}
-	verdict := "met"
-	if bestGo > 1.2*bestC {
-		verdict = "MISSED"
-	}
 	millions := float64(rows) / 1e6
-	fmt.Printf("append %-7s  C %5.1f M rows/s  Go %5.1f M rows/s  Go takes %.2fx  target within 20%%: %s\n",
-		layout, millions/bestC, millions/bestGo, bestGo/bestC, verdict)
+	// tests/bench/embedding.py reads this line.
+	fmt.Printf("%s: %.3f M rows/s from C, %.3f from Go\n", layout, millions/bestC, millions/bestGo)
 	return nil
 }
 

@@ -1,11 +1,10 @@
 // node main.js NATIVE_BENCH FOLDER: the module beside the native build and its peers, all in this run.
-// The figures go to files in the folder too, in the form that tests/bench/report.h gives.
+// The figures go to files in the folder too.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 
 import { CONTENDERS } from './contenders.js';
+import { report, save } from './report.js';
 import { SYMBOLS, WORKLOADS, batches } from './workloads.js';
 
 const BATCH_ROWS = 10_000;
@@ -15,19 +14,6 @@ const PEER_SIZES = { preloaded: 40, runs: 3, perRun: 3 };
 const NAMES = { freshet: 'Freshet', sqlite: 'sqlite-wasm, triggers', duckdb: 'DuckDB-WASM, delta SQL', perspective: 'Perspective' };
 
 const [nativeBench, folder] = process.argv.slice(2);
-let recorded = '';
-
-function report(heading, label, value, unit = '', bound = '', goal = '') {
-  const isMet = bound === 'at least' ? value >= goal : value <= goal;
-  const verdict = bound && `target ${bound} ${goal}: ${isMet ? 'met' : 'MISSED'}`;
-  console.log(`  ${label.padEnd(44)} ${value.toFixed(3).padStart(10)} ${unit.padEnd(8)} ${verdict}`.trimEnd());
-  recorded += `${[heading, label, value, unit, bound, goal].join('\t')}\n`;
-}
-
-function save(benchmark) {
-  writeFileSync(join(folder, `${benchmark}.tsv`), recorded);
-  recorded = '';
-}
 
 function nativeRate(workload) {
   const output = execFileSync(nativeBench, ['--only', 'freshet', 'batch', workload.name], { encoding: 'utf8' });
@@ -74,7 +60,7 @@ for (const workload of WORKLOADS) {
   report(workload.name, 'Share of native', own.rate / nativeRate(workload), '', 'at least', 0.6);
   report(workload.name, 'Freshet / best peer', own.rate / Math.max(...peers.map((peer) => peer.rate)), '', 'at least', 20);
 }
-save('wasm');
+save(folder, 'wasm');
 
 console.log('wasm.start: a new process');
 const starts = [
@@ -83,5 +69,5 @@ const starts = [
 ];
 report('', 'From import to a first result', starts[0], 'ms');
 report('', "That / sqlite-wasm's", starts[0] / starts[1], '', 'at most', 1);
-save('wasm.start');
+save(folder, 'wasm.start');
 process.exit();

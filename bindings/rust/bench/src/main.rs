@@ -56,12 +56,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         })?);
         rust = rust.min(time(rows, |connection| append_in_rust(connection, rows))?);
     }
-    for (language, best) in [("C", c), ("Rust", rust)] {
-        let rate = rows as f64 / best.as_secs_f64() / 1e6;
-        println!("bulk append from {language}: {rate:.2} M rows/s ({rows} rows, best of {ROUNDS})");
-    }
-    let ratio = rust.as_secs_f64() / c.as_secs_f64();
-    let verdict = if ratio <= 1.2 { "met" } else { "MISSED" };
-    println!("Rust takes {ratio:.2} times as long as C; target within 20%: {verdict}");
+    let rate = |best: Duration| rows as f64 / best.as_secs_f64() / 1e6;
+    // tests/bench/embedding.py reads this line.
+    println!("rows: {:.3} M rows/s from C, {:.3} from Rust", rate(c), rate(rust));
     Ok(())
 }
