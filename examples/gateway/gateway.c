@@ -120,7 +120,7 @@ int main(int argc, char** argv) {
       check(freshet_tick(db, 0, NULL, &failure));
       if (flash_bytes_used() > most_used) most_used = flash_bytes_used();
     }
-    printf("day %d: %d alerts, %" PRId64 " hourly rows, at most %.1f MB of memory and %.1f MB of flash\n",
+    printf("day %d: %d alerts, %" PRId64 " hourly rows, at most %.2f MB of memory and %.2f MB of flash\n",
            day, alerts, single_value(connection, "SELECT count(*) FROM hourly"), (double)most_held / 1e6,
            (double)most_used / 1e6);
   }
