@@ -3,6 +3,7 @@ package freshet_test
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"math"
 	"path/filepath"
 	"reflect"
@@ -36,6 +37,11 @@ func TestConnectionsShareOneDatabase(t *testing.T) {
 	wantCode(t, errorOf(open(t, "", "").Exec("SELECT * FROM t")), freshet.CodeNotFound)
 }
 
+// settings has a value even if it is nil.
+type settings struct{}
+
+func (*settings) Value() (driver.Value, error) { return "{}", nil }
+
 func TestValuesComeBackAsTheyWentIn(t *testing.T) {
 	db := open(t, "", "")
 	type serial uint64
@@ -49,6 +55,7 @@ func TestValuesComeBackAsTheyWentIn(t *testing.T) {
 		{90 * time.Second, freshet.Interval{Microseconds: 90e6}},
 		{freshet.Interval{Months: 1, Days: -2, Microseconds: 3}, freshet.Interval{Months: 1, Days: -2, Microseconds: 3}},
 		{sql.NullString{}, nil}, {sql.NullInt32{Int32: 4, Valid: true}, int64(4)},
+		{(*sql.NullString)(nil), nil}, {(*settings)(nil), "{}"},
 	} {
 		equal(t, scalar[any](t, db, "SELECT $1", c.in), c.out)
 	}

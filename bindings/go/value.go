@@ -27,7 +27,7 @@ func normalize(value any) (any, error) {
 		return Interval{Microseconds: v.Microseconds()}, nil
 	}
 	reflected := reflect.ValueOf(value)
-	if reflected.Kind() == reflect.Pointer && reflected.IsNil() {
+	if reflected.Kind() == reflect.Pointer && reflected.IsNil() && !hasPointerValuer(reflected.Type()) {
 		return nil, nil
 	}
 	if valuer, ok := value.(driver.Valuer); ok {
@@ -51,6 +51,13 @@ func normalize(value any) (any, error) {
 		return nil, newError(CodeUnsupported, "%v", err)
 	}
 	return converted, nil
+}
+
+// hasPointerValuer reports whether a pointer type has a Value method of its own. As in database/sql, that
+// says what nil stands for.
+func hasPointerValuer(pointer reflect.Type) bool {
+	valuer := reflect.TypeFor[driver.Valuer]()
+	return pointer.Implements(valuer) && !pointer.Elem().Implements(valuer)
 }
 
 var earliestNanos, latestNanos = time.Unix(0, math.MinInt64), time.Unix(0, math.MaxInt64)
