@@ -53,6 +53,17 @@ test('an endless query can be stopped', async (t) => {
   assert.equal(await page.locator('#table:has(th:text("answer")) td').textContent(), '42');
 });
 
+test('a write is run once, whatever its comments say', async (t) => {
+  const page = await playground(t);
+  await page.locator('.cm-content').fill(`CREATE TABLE t (v BLOB);\n-- show it\n${'-'.repeat(80)}\nINSERT INTO t VALUES ('a') RETURNING v;`);
+  await page.getByRole('button', { name: 'Run all' }).click();
+  await page.locator('#table td', { hasText: '\\x61' }).waitFor();
+  await page.waitForTimeout(600);
+  await page.locator('.cm-content').fill('SELECT count(*) AS written FROM t');
+  await page.keyboard.press('Control+Enter');
+  assert.equal(await page.locator('#table:has(th:text("written")) td').textContent(), '1');
+});
+
 test('a dropped file is shown as text, on a narrow screen too', async (t) => {
   const page = await playground(t, { viewport: { width: 375, height: 700 } });
   const markup = '<img src=x onerror=alert(1)>';

@@ -50,7 +50,10 @@ function showResult(result: QueryResult, milliseconds: number): void {
 }
 
 // Only what reads can be run again and again.
-const isQuery = (sql: string): boolean => /^(\s|--.*|\/\*[^]*?\*\/)*(\||(select|explain|show|describe)\b(?!\s+(create|add|remove|drop|set|alter|delete)_))/i.test(sql);
+function isQuery(sql: string): boolean {
+  const afterComments = sql.replace(/^(\s|--.*|\/\*[^]*?\*\/)*/, '');
+  return /^(\||(select|explain|show|describe)\b(?!\s+(create|add|remove|drop|set|alter|delete)_))/i.test(afterComments);
+}
 
 async function runStatement({ sql, offset }: { sql: string; offset: number }): Promise<void> {
   const slow = setTimeout(() => (byId('stop').hidden = false), REFRESH_MS);

@@ -7,6 +7,7 @@ const MOST_ROWS = 40;
 function textOf(value: Value): string {
   if (value === null) return 'NULL';
   if (value instanceof Date) return value.toISOString().replace('T', ' ').replace(/(\.000)?Z/, '');
+  if (value instanceof Uint8Array) return `\\x${Array.from(value, (byte) => byte.toString(16).padStart(2, '0')).join('')}`;
   if (typeof value === 'number') return String(Number.isInteger(value) ? value : Number(value.toPrecision(15)));
   return typeof value === 'object' ? JSON.stringify(value, (_, part: unknown) => (typeof part === 'bigint' ? String(part) : part)) : String(value);
 }
