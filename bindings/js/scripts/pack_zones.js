@@ -1,4 +1,4 @@
-// Writes the system's time zones into one file, in the form that src/instance.ts reads.
+// Writes the system's time zones into one file, in the form that src/assets.ts reads.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';

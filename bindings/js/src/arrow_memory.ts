@@ -10,17 +10,13 @@ const ARRAY = { length: 0, nullCount: 8, offset: 16, bufferCount: 24, childCount
 // The engine only looks whether an input has been released.
 const NOT_RELEASED = 1;
 
-function writeWords(wasm: Instance, words: number[]): number {
-  return wasm.copy(new Uint8Array(Uint32Array.from(words).buffer));
-}
-
 function writeStruct<Name extends string>(wasm: Instance, layout: Record<Name | 'bytes', number>, members: Partial<Record<Name, number>>): number {
   const words = new Array<number>(layout.bytes / 4).fill(0);
   for (const name in members) {
     words[layout[name] / 4] = members[name]!;
     if (members[name] === -1) words[layout[name] / 4 + 1] = -1;
   }
-  return writeWords(wasm, words);
+  return wasm.words(words);
 }
 
 /** Gives its schema and its array, which last as long as the scope. `copies` remembers the buffers that are there. */
@@ -30,18 +26,18 @@ export function writeColumn(wasm: Instance, column: ColumnData, copies: Map<Uint
   const buffers = column.buffers.map((bytes) => (bytes ? (copies.get(bytes) ?? copies.set(bytes, wasm.copy(bytes)).get(bytes)!) : 0));
   const shared = (part: 0 | 1) => ({
     childCount: children.length,
-    children: children.length === 0 ? 0 : writeWords(wasm, children.map((child) => child[part])),
+    children: children.length === 0 ? 0 : wasm.words(children.map((child) => child[part])),
     dictionary: dictionary[part],
     release: NOT_RELEASED,
   });
   return [
-    writeStruct(wasm, SCHEMA, { format: wasm.copy(column.format), name: wasm.copy(column.name), ...shared(0) }),
+    writeStruct(wasm, SCHEMA, { format: wasm.copy(column.format), name: wasm.name(column.name, 'the name of a column'), ...shared(0) }),
     writeStruct(wasm, ARRAY, {
       length: column.length,
       nullCount: column.format === 'n' ? column.length : column.buffers[0] ? -1 : 0,
       offset: column.offset ?? 0,
       bufferCount: buffers.length,
-      buffers: writeWords(wasm, buffers),
+      buffers: wasm.words(buffers),
       ...shared(1),
     }),
   ];

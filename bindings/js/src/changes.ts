@@ -1,6 +1,6 @@
 // The engine's events as changes to a set of rows.
 import { readerOf, toRows } from './decode.js';
-import type { EventData } from './engine.js';
+import type { EventData } from './read_result.js';
 import { PreciseDate, type Row, type Value, toJson } from './values.js';
 
 export interface Change<T = Row> {
@@ -43,8 +43,9 @@ class RowBag {
     return equal?.pop();
   }
 
+  /** Equal rows come newest first, as take() gives them. So what a change has added is the first to be netted out. */
   takeAll(): Row[] {
-    const all = [...this.#rows.values()].flat();
+    const all = [...this.#rows.values()].flatMap((equal) => equal.reverse());
     this.#rows.clear();
     return all;
   }

@@ -1,6 +1,6 @@
 // The calling end of a Service.
 import { FreshetError, closedError, fromErrorData } from './errors.js';
-import type { EventData } from './engine.js';
+import type { EventData } from './read_result.js';
 import { type Calls, type Reply, type Request, Service } from './service.js';
 
 // A browser starts a worker only from the page's own origin, so one from elsewhere is imported by a script that is.

@@ -2,19 +2,14 @@ import { type Change, ChangeReader } from './changes.js';
 import type { Client } from './client.js';
 import { buffersIn } from './column_data.js';
 import type { Files } from './directory.js';
-import { type AppendInput, encode } from './encode.js';
+import { type AppendInput, encode, eventLines } from './encode.js';
 import { FreshetError } from './errors.js';
 import type { AppendOptions, ImportOptions, IngestOptions, Principal, QueryOptions, SubscribeOptions } from './options.js';
 import { toParameters } from './parameters.js';
 import { nextFrame, reportStray } from './platform.js';
 import { QueryResult } from './result.js';
 import { type TextSource, chunkBytes, commitsOf, isChunk, isTextSource } from './text_source.js';
-import { type Row, toJson } from './values.js';
-
-export function eventLines(events: readonly (string | object)[]): string[] {
-  if (!Array.isArray(events)) throw new FreshetError('MISUSE', 'ingest() takes an array of events');
-  return events.map((event) => (typeof event === 'string' ? event : toJson(event)));
-}
+import type { Row } from './values.js';
 
 /**
  * Calls run in the order in which they are made, awaited or not; but a Blob or a stream takes its turn once it has been
@@ -120,7 +115,7 @@ export class Database {
         }
       }
     };
-    follow().catch((error: Error) => controller.signal.aborted || (options.onError ?? reportStray)(error));
+    void follow().catch((error: Error) => controller.signal.aborted || (options.onError ?? reportStray)(error)).finally(stop);
     return stop;
   }
 

@@ -101,6 +101,7 @@ export function readerOf(column: ColumnData): Reader {
 export function toRows(batches: readonly ColumnData[], skipped = 0, limit = Infinity): Row[] {
   const rows: Row[] = [];
   for (const batch of batches) {
+    if (rows.length >= limit) break;
     const read = objectReader(batch.children!.slice(skipped));
     for (let row = 0; row < batch.length && rows.length < limit; row++) rows.push(read(row));
   }

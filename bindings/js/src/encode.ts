@@ -1,8 +1,8 @@
-// What append() takes, as batches.
+// What append() takes, as batches, and what ingest() takes, as lines.
 import { type ArrowInput, fromArrow, isArrow } from './arrow_input.js';
 import { type ColumnData, batchOf, bytesOf, setInt64, takeBytes } from './column_data.js';
 import { FreshetError } from './errors.js';
-import { PreciseDate, isBytes, nanosecondsOf, textOf, utf8 } from './values.js';
+import { PreciseDate, isBytes, isData, nanosecondsOf, textOf, toJson, utf8 } from './values.js';
 
 export type NumberArray = Int8Array | Uint8Array | Int16Array | Uint16Array | Int32Array | Uint32Array | Float32Array | Float64Array;
 export type TypedArray = NumberArray | BigInt64Array | BigUint64Array;
@@ -110,9 +110,11 @@ export function fromValues(name: string, values: Values): ColumnData {
     const value = values[i];
     if (value === undefined) (omitted ??= new Uint8Array(length))[i] = 1;
     if (value == null) hasNull = true;
-    else if (kind !== kindOf(value)) kind = kind === undefined ? kindOf(value) : 'mixed';
+    else if (kind !== kindOf(value)) {
+      if (!isData(value)) throw new FreshetError('DATA', `column '${name}' has a ${typeof value}`);
+      kind = kind === undefined ? kindOf(value) : 'mixed';
+    }
   }
-  if (kind === 'function' || kind === 'symbol') throw new FreshetError('DATA', `column '${name}' has a ${kind}`);
   if (kind === undefined) return { name, format: 'n', length, buffers: [], omitted };
   const { data, ...layout } = layoutOf(name, values, kind);
   return { name, length, omitted, ...layout, buffers: [hasNull ? bitsWhere(values, (value) => value != null) : null, ...data] };
@@ -162,4 +164,9 @@ export function encode(input: AppendInput, copies: boolean): ColumnData[] {
   const odd = columns.find((column) => column.length !== length);
   if (odd) throw new FreshetError('MISUSE', `column '${odd.name}' has ${odd.length} values, and '${columns[0]!.name}' has ${length}`);
   return [batchOf(columns, length)];
+}
+
+export function eventLines(events: readonly (string | object)[]): string[] {
+  if (!Array.isArray(events)) throw new FreshetError('MISUSE', 'ingest() takes an array of events');
+  return events.map((event) => (typeof event === 'string' ? event : toJson(event)));
 }

@@ -23,6 +23,7 @@ function check(options: OpenOptions): void {
   };
   require(typeof options === 'object' && options !== null, "open() takes options, such as { path: 'name' }");
   const { path, mode, memoryLimit = 1, sync = 'full', now = new Date() } = options;
+  require(path === undefined || typeof path === 'string', 'path must be a string');
   require(path !== ':memory:', 'for a database in memory, give no path');
   require(mode === undefined || ['inline', 'sync'].includes(mode) || (mode === 'worker' && !isNode), `the mode must be ${isNode ? '' : "'worker', "}'inline' or 'sync'`);
   require(Number.isFinite(memoryLimit) && memoryLimit > 0, 'memoryLimit must be a number of bytes');

@@ -1,7 +1,7 @@
 // One instance of the WebAssembly module: its memory, its functions, and the host that it calls.
+import { type Assets, type Zones, loadAssets } from './assets.js';
 import type { Directory, StoredFile } from './directory.js';
 import { FreshetError, type Position, codeOf } from './errors.js';
-import { type Assets, download, isNode, readAsset } from './platform.js';
 import { fromUtf8, utf8 } from './values.js';
 
 type Argument = number | bigint;
@@ -15,30 +15,6 @@ type Exports = Record<`freshet_${string}` | 'malloc' | 'free' | '_initialize', (
 // As the module's C library numbers them.
 const ERRNO = { EACCES: 2, EDQUOT: 19, EIO: 29, EMFILE: 33, ENOENT: 44, ENOSPC: 51, EROFS: 69 };
 const FIRST_ROW_STATUS = 100;
-
-const loaded = new Map<string, Promise<[WebAssembly.Module, Uint8Array]>>();
-
-async function compile(url: string): Promise<WebAssembly.Module> {
-  if (isNode) return WebAssembly.compile(await readAsset(url));
-  const { body } = await download(url);
-  // Not every server knows the type.
-  return WebAssembly.compileStreaming(new Response(body, { headers: { 'content-type': 'application/wasm' } }));
-}
-
-function load(assets: Assets): Promise<[WebAssembly.Module, Uint8Array]> {
-  const parts = loaded.get(assets.wasm) ?? Promise.all([compile(assets.wasm), readAsset(assets.zones)]);
-  loaded.set(assets.wasm, parts);
-  parts.catch(() => loaded.delete(assets.wasm));
-  return parts;
-}
-
-// The file is a line of JSON with the offset and length of each zone's TZif data, which follow.
-function findZone(zones: Uint8Array, name: string): Uint8Array | undefined {
-  const end = zones.indexOf(10);
-  const places = new Map(Object.entries(JSON.parse(fromUtf8.decode(zones.subarray(0, end))) as Record<string, [number, number]>));
-  const place = places.get(name.toLowerCase());
-  return place && zones.subarray(end + 1 + place[0]).subarray(0, place[1]);
-}
 
 // The C library takes only the pages that it needs at once, and each growth may cost a garbage collection.
 function growAhead(memory: WebAssembly.Memory): void {
@@ -65,7 +41,7 @@ export class Instance {
   out = 0;
 
   static async create(assets: Assets): Promise<Instance> {
-    const [module, zones] = await load(assets);
+    const [module, zones] = await loadAssets(assets);
     const instance = new Instance();
     const imports: Record<string, WebAssembly.ModuleImports> = { host: instance.#host(zones) };
     // The C library asks for these only on its way to giving up.
@@ -131,6 +107,15 @@ export class Instance {
     return pointer;
   }
 
+  /** A copy of a text that the ABI takes without a length, and so would cut at a zero byte. */
+  name(text: unknown, what: string): number {
+    if (typeof text !== 'string' || text.includes('\0')) throw new FreshetError('MISUSE', `${what} must be a string without zero bytes`);
+    return this.copy(text);
+  }
+
+  /** A copy of pointers or other numbers of 32 bits. */
+  words = (values: number[]): number => this.copy(new Uint8Array(Uint32Array.from(values).buffer));
+
   call = (name: string, ...args: Argument[]): number => this.#exports[`freshet_${name}`]!(...args);
   /** For a result of 64 bits. */
   count = (name: string, ...args: Argument[]): number => Number(this.call(name, ...args));
@@ -167,7 +152,7 @@ export class Instance {
     return { line: lines.length, column: [...lines.at(-1)!].length + 1, offset: before.length, length };
   }
 
-  #host(zones: Uint8Array): WebAssembly.ModuleImports {
+  #host(zones: Zones): WebAssembly.ModuleImports {
     const directory = (number: number): Directory => this.directories.get(number)!;
     const file = (number: number): StoredFile => this.#files.get(number)!;
     // No exception may pass through the engine.
@@ -183,7 +168,7 @@ export class Instance {
     return {
       now: () => BigInt(Date.now()) * 1000n,
       zone: (_: number, name: number, size: number) => {
-        const data = findZone(zones, this.text(name));
+        const data = zones.get(this.text(name).toLowerCase());
         this.setPointer(size, data?.length ?? 0);
         return data ? this.copy(data) : 0;
       },

@@ -77,6 +77,7 @@ class OpfsDirectory implements Directory {
   #slots: Slot[] = [];
   #serial = 0;
   #refill: Promise<void> | undefined;
+  #isClosed = false;
 
   constructor(readonly path: string, readonly folder: FileSystemDirectoryHandle, readonly unlock: () => void) {}
 
@@ -93,7 +94,11 @@ class OpfsDirectory implements Directory {
 
   // Every attempt ends before a failure is passed on, so that close() finds all the handles.
   async #add(names: string[]): Promise<void> {
-    const attempts = await Promise.allSettled(names.map(async (name) => this.#slots.push(new Slot(await this.#handleOf(name)))));
+    const attempts = await Promise.allSettled(names.map(async (name) => {
+      const handle = await this.#handleOf(name);
+      if (this.#isClosed) handle.close();
+      else this.#slots.push(new Slot(handle));
+    }));
     for (const attempt of attempts) if (attempt.status === 'rejected') throw attempt.reason;
   }
 
@@ -121,7 +126,7 @@ class OpfsDirectory implements Directory {
   // If the quota has no room for more, the write that needs one says so.
   prepare(): Promise<void> {
     const missing = SPARE_FILES - this.#spares().length;
-    if (missing <= 0 || (missing < SPARE_FILES / 4 && this.#slots.length > 0)) return Promise.resolve();
+    if (this.#isClosed || missing <= 0 || (missing < SPARE_FILES / 4 && this.#slots.length > 0)) return Promise.resolve();
     return (this.#refill ??= this.#add(Array.from({ length: missing }, () => `slot-${crypto.randomUUID()}`))
       .catch(() => undefined)
       .finally(() => (this.#refill = undefined)));
@@ -164,6 +169,7 @@ class OpfsDirectory implements Directory {
   sync(): void {}
 
   close(): void {
+    this.#isClosed = true;
     for (const slot of this.#slots.splice(0)) slot.handle.close();
     this.unlock();
   }

@@ -1,5 +1,5 @@
+import type { Assets } from './assets.js';
 import type { Files } from './directory.js';
-import type { Assets } from './platform.js';
 
 /** In the order of freshet.h. */
 export const SYNC_MODES = ['full', 'interval', 'off', 'shared'] as const;

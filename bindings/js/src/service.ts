@@ -1,10 +1,11 @@
 // Runs an engine for a client that may be in another thread. Calls start in the order in which they were made.
 import { type ColumnData, buffersIn } from './column_data.js';
-import { Engine, type EventData } from './engine.js';
+import { Engine } from './engine.js';
 import { type ErrorData, FreshetError, closedError, toErrorData } from './errors.js';
 import type { EngineOptions, ImportOptions, IngestOptions, Principal } from './options.js';
 import type { Parameter } from './parameters.js';
 import { nextTask } from './platform.js';
+import type { EventData } from './read_result.js';
 import type { ResultData } from './result.js';
 import { SLICE_ROWS, Ticker } from './ticker.js';
 
@@ -151,7 +152,7 @@ export class Service {
     const subscription = this.#subscriptions.get(id);
     if (subscription === undefined) return;
     this.#subscriptions.delete(id);
-    this.#engine.release(subscription.handle);
+    this.#engine.unsubscribe(subscription.handle);
     if (subscription.poll !== undefined) this.send({ id: subscription.poll, value: [] });
   }
 

@@ -1,11 +1,11 @@
 import { type Change, ChangeReader } from './changes.js';
-import { eventLines } from './database.js';
 import type { Files } from './directory.js';
-import { type AppendInput, encode } from './encode.js';
-import { type Engine, finish } from './engine.js';
+import { type AppendInput, encode, eventLines } from './encode.js';
+import type { Engine } from './engine.js';
 import type { ImportOptions, IngestOptions, Principal, SubscribeOptions } from './options.js';
 import { toParameters } from './parameters.js';
 import { nextFrame, reportStray } from './platform.js';
+import { finish } from './read_result.js';
 import { QueryResult } from './result.js';
 import { chunkBytes, isChunk } from './text_source.js';
 import { Ticker } from './ticker.js';
@@ -88,7 +88,10 @@ export class SyncDatabase {
     const reader = new ChangeReader(trackRows, perFrame);
     let awaitsFrame = false;
     const stop = (): void => {
-      if (this.#deliveries.delete(deliver)) this.#engine.release(handle);
+      signal?.removeEventListener('abort', stop);
+      if (!this.#deliveries.delete(deliver)) return;
+      this.#engine.unsubscribe(handle);
+      this.#ticker.afterUnsubscribing();
     };
     const take = (): Change[] => {
       try {
@@ -118,8 +121,8 @@ export class SyncDatabase {
       if (reader.hasEnded) stop();
     };
     this.#deliveries.add(deliver);
-    if (signal?.aborted) stop();
     signal?.addEventListener('abort', stop);
+    if (signal?.aborted) stop();
     this.#ticker.afterWrite();
     this.#publish();
     return stop;

@@ -6,7 +6,8 @@ import { utf8 } from './values.js';
 type Chunk = string | Uint8Array | ArrayBuffer;
 export type TextSource = Chunk | Blob | Response | ReadableStream<Chunk> | AsyncIterable<Chunk>;
 
-const [NEWLINE, QUOTE, BRACE] = [10, 34, 123];
+const [NEWLINE, SPACE, QUOTE, BRACE] = [10, 32, 34, 123];
+const BYTE_ORDER_MARK = utf8.encode('\ufeff');
 const FIELD_ENDS = new Set(utf8.encode('\n,\t;|'));
 
 export const isChunk = (input: unknown): input is Chunk => typeof input === 'string' || input instanceof Uint8Array || input instanceof ArrayBuffer;
@@ -54,6 +55,8 @@ export async function* commitsOf(source: Exclude<TextSource, Chunk>, { live, for
   const held: Uint8Array<ArrayBuffer>[] = [];
   let header: Uint8Array<ArrayBuffer>[] | undefined;
   let isJson = format === undefined ? undefined : format === 'jsonl';
+  // Blank lines and a byte order mark may come before the first line.
+  let [hasBegun, bytesSeen] = [false, 0];
   // A quote opens only at the start of a field, or just after the one that closed it.
   let [isQuoted, mayQuote] = [false, true];
   const commit = (rows: Uint8Array<ArrayBuffer>[]) => [...(header ?? []).map((part) => part.slice()), ...rows];
@@ -61,11 +64,13 @@ export async function* commitsOf(source: Exclude<TextSource, Chunk>, { live, for
     let [start, end] = [0, 0];
     for (let i = 0; live && i < chunk.length; i++) {
       const byte = chunk[i]!;
-      if (byte > 32 && byte < 128) isJson ??= byte === BRACE;
+      if (!hasBegun && (byte === BYTE_ORDER_MARK[bytesSeen++] || byte <= SPACE)) continue;
+      hasBegun = true;
+      isJson ??= byte === BRACE;
       const toggles: boolean = byte === QUOTE && !isJson && (isQuoted || mayQuote);
       if (toggles) isQuoted = !isQuoted;
       mayQuote = toggles || FIELD_ENDS.has(byte);
-      if (byte !== NEWLINE || isQuoted || isJson === undefined) continue;
+      if (byte !== NEWLINE || isQuoted) continue;
       if (isJson || header) end = i + 1;
       else header = [...held.splice(0), chunk.slice(0, (start = end = i + 1))];
     }

@@ -34,6 +34,10 @@ export class Ticker {
     else if (isNode && this.engine.hasSubscriptions) this.#timer?.ref();
   }
 
+  afterUnsubscribing(): void {
+    if (isNode && !this.engine.hasSubscriptions) this.#timer?.unref();
+  }
+
   stop(): void {
     clearTimeout(this.#timer);
   }
@@ -44,6 +48,7 @@ export class Ticker {
     this.#due = performance.now() + delay;
     this.#timer = setTimeout(() => {
       this.tick();
+      void this.engine.directory?.prepare?.();
       this.afterTick();
     }, delay);
     // Node stays up only for work that a subscriber may be waiting for.

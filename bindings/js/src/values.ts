@@ -39,6 +39,8 @@ export const exactInteger = (value: bigint): number | bigint =>
 
 export const isBytes = (value: unknown): value is Uint8Array | ArrayBuffer => value instanceof Uint8Array || value instanceof ArrayBuffer;
 
+export const isData = (value: unknown): boolean => typeof value !== 'function' && typeof value !== 'symbol';
+
 /** The text that the engine reads as the value. */
 export function textOf(value: unknown): string {
   if (typeof value !== 'object' || value === null) return String(value);

@@ -92,6 +92,24 @@ test('rows outlast a reload and a killed tab, and a second tab is told', async (
   assert.deepEqual(JSON.parse(native), [await view(page)]);
 });
 
+test("a call after closing takes no files, in a worker of the program's own", async (t) => {
+  const page = await tab(await profile(t), {});
+  const script = `import { open } from '${site}index.js';
+    const options = { path: 'opfs://own', mode: 'sync' };
+    async function reopened() {
+      const db = await open(options);
+      db.exec('CREATE TABLE t (x INT); INSERT INTO t VALUES (7)');
+      db.close();
+      try { db.query('SELECT 1'); } catch { await new Promise((resolve) => setTimeout(resolve, 500)); }
+      return (await open(options)).query('SELECT x FROM t');
+    }
+    reopened().then(postMessage, (error) => postMessage(error.message));`;
+  const rows = await page.evaluate((text) => new Promise((resolve) => {
+    new Worker(URL.createObjectURL(new Blob([text], { type: 'text/javascript' })), { type: 'module' }).onmessage = ({ data }) => resolve(data);
+  }), script);
+  assert.deepEqual(rows, [{ x: 7 }]);
+});
+
 test('an exhausted quota refuses a write and loses none', async (t) => {
   const context = await profile(t);
   const page = await context.newPage();

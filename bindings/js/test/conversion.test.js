@@ -50,8 +50,21 @@ test('columns of one name all reach the row', async (t) => {
 });
 
 test('wrong options and arguments are named', async (t) => {
-  for (const options of ['name', { path: ':memory:' }, { memoryLimit: Infinity }, { now: 0 }, { sync: false }, { mode: 'worker' }])
+  for (const options of ['name', { path: ':memory:' }, { memoryLimit: Infinity }, { now: 0 }, { sync: false }, { mode: 'worker' }, { path: 1 }])
     await assert.rejects(open(options), { code: 'MISUSE' });
   const db = await opened(t, '');
-  for (const call of [db.query('SELECT $1', 1), db.ingest('a'), db.import('t', 1)]) await assert.rejects(call, { code: 'MISUSE' });
+  for (const call of [db.query('SELECT $1', 1), db.ingest('a'), db.import('t', 1), db.exec(), db.query()]) await assert.rejects(call, { code: 'MISUSE' });
+});
+
+test('a name is not cut short at a zero byte', async (t) => {
+  const db = await opened(t, 'CREATE TABLE t (v INT)');
+  const calls = [db.append('t\0x', rows(1)), db.append('t', [{ 'v\0x': 1 }]), db.import('t\0x', 'v\n1\n'), db.ingest(['a'], { index: 'a\0x' })];
+  await Promise.all(calls.map((call) => assert.rejects(call, { code: 'MISUSE', message: /zero bytes/ })));
+});
+
+test('what has no value in SQL is refused', async (t) => {
+  const db = await opened(t, '');
+  const inTheYear3000 = new PreciseDate(BigInt(Date.UTC(3000)) * 1_000_000n + 1n);
+  for (const value of [Date.now, Symbol('a'), inTheYear3000]) await assert.rejects(db.query('SELECT $1', [value]), { code: 'DATA' });
+  await assert.rejects(stored(t, 'TEXT', rows('a', Date.now)), /has a function/);
 });

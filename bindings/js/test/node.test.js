@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { getEventListeners, once } from 'node:events';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { test } from 'node:test';
@@ -183,4 +183,58 @@ test('an import takes the options of COPY', async (t) => {
   await db.import('t', '9\n4\n', options);
   await assert.rejects(db.import('t', new Blob(['9\n4\n']), { ...options, live: true }), { code: 'UNSUPPORTED' });
   assert.deepEqual(await db.query('SELECT x FROM t'), [{ x: 4 }]);
+});
+
+test('a live stream finds its header, whatever that is made of or follows', async (t) => {
+  for (const [header, options] of [['数\t名\n', {}], ['\n数\t名\n', { format: 'tsv' }], ['\ufeff"数\n"\t名\n', {}]]) {
+    const db = await opened(t, 'CREATE TABLE t ("数" INT, "名" TEXT)');
+    await db.import('t', Readable.from([header, '1\ta\n', '2\tb\n', '3\tc\n']), { ...options, live: true });
+    assert.deepEqual((await db.query('SELECT * FROM t')).map(Object.values), [[1, 'a'], [2, 'b'], [3, 'c']]);
+  }
+});
+
+test('appends go on once a query has replaced their table', async (t) => {
+  const db = await opened(t, 'CREATE TABLE t (at TIMESTAMP NOT NULL)');
+  await db.append('t', [{ at: 1000 }]);
+  await db.query("SELECT create_hypertable('t', by_range('at'), migrate_data => true)");
+  await db.append('t', [{ at: 2000 }]);
+  assert.deepEqual(await db.query('SELECT at FROM t'), [{ at: new Date(1000) }, { at: new Date(2000) }]);
+});
+
+test('the net of a change and a new snapshot removes the very rows that were given', async (t) => {
+  const view = 'MATERIALIZED VIEW v AS SELECT x FROM t WHERE x';
+  const db = await opened(t, `CREATE TABLE t (x INT); INSERT INTO t VALUES (1); CREATE ${view} > 0`);
+  const changes = db.changes('SELECT * FROM v', { perFrame: true });
+  const [given] = (await changes.next()).value.added;
+  await db.exec(`INSERT INTO t VALUES (1); CREATE OR REPLACE ${view} > 1`);
+  const { added, removed } = (await changes.next()).value;
+  assert.deepEqual([added.length, removed.length, removed[0] === given], [0, 1, true]);
+});
+
+test('Node stays up only for work that a subscriber may be waiting for', () => {
+  const scripts = [
+    "(await open()).subscribe('SELECT 1', () => {})",
+    `const db = await open({ mode: 'sync' });
+     db.exec('CREATE MATERIALIZED VIEW v REFRESH AFTER 1 HOUR AS SELECT 1 AS x');
+     setTimeout(db.subscribe('SELECT * FROM v', () => {}), 200)`,
+  ];
+  for (const script of scripts)
+    execFileSync(process.execPath, ['--input-type=module', '-e', `import { open } from 'freshet'; ${script}`], { cwd: PACKAGE, timeout: 40_000 });
+});
+
+for (const mode of ['inline', 'sync']) {
+  test(`a subscription that has ended lets go of its signal (${mode})`, async (t) => {
+    const db = await opened(t, 'CREATE TABLE t (x INT); INSERT INTO t VALUES (1)', { mode });
+    const { signal } = new AbortController();
+    await new Promise((resolve) => db.subscribe('SELECT * FROM t EMIT CHANGES LIMIT 1', resolve, { signal }));
+    await new Promise(setImmediate);
+    assert.deepEqual(getEventListeners(signal, 'abort'), []);
+  });
+}
+
+test('files that are not what they should be are refused at once', async (t) => {
+  const folder = scratchFolder(t);
+  await opened(t, '');
+  await assert.rejects(open({ assets: { zones: '../README.md' } }), /does not hold the time zones/);
+  await assert.rejects(open({ path: folder, restore: { MANIFEST: { 0: 1 } } }), /must be a Uint8Array/);
 });

@@ -17,6 +17,20 @@ for (const mode of ['inline', 'sync']) {
     assert.deepEqual(notices, ['closing rolled back a transaction that was still open']);
   });
 
+  test(`a script that fails rolls back a transaction that it began after another, in the mode ${mode}`, async (t) => {
+    const db = await opened(t, `${TABLE}; BEGIN; INSERT INTO t VALUES (1)`, { mode });
+    await assert.rejects(async () => db.exec('COMMIT; BEGIN; INSERT INTO t VALUES (2); SELEC'), { code: 'SYNTAX' });
+    assert.deepEqual(await db.query('SELECT * FROM t'), [{ a: 1 }]);
+  });
+
+  test(`an append that fails within a transaction leaves none of its rows, in the mode ${mode}`, async (t) => {
+    const db = await opened(t, 'CREATE TABLE t (a INT NOT NULL, b INT DEFAULT 7); BEGIN', { mode });
+    await db.append('t', [{ a: 1 }, { a: 2, b: 2 }]);
+    await assert.rejects(async () => db.append('t', [{ a: 3 }, { a: null, b: 4 }]), { code: 'CONSTRAINT' });
+    await db.exec('COMMIT');
+    assert.deepEqual(await db.query('SELECT * FROM t'), [{ a: 1, b: 7 }, { a: 2, b: 2 }]);
+  });
+
   test(`a slow subscriber gets what was committed before closing, in the mode ${mode}`, async (t) => {
     const db = await opened(t, TABLE, { mode });
     const seen = [];
@@ -52,6 +66,12 @@ test('an abort ends a script, and a call that waits its turn', async (t) => {
   const script = `BEGIN; INSERT INTO t VALUES (1); ${'SELECT sum(i) FROM generate_series(1, 1000000) AS g(i);'.repeat(10_000)} COMMIT`;
   await assert.rejects(db.exec(script, { signal: AbortSignal.timeout(20) }), { name: 'TimeoutError' });
   assert.deepEqual(await db.query('SELECT * FROM t'), []);
+});
+
+test('a write that has started is not reported as aborted', async (t) => {
+  const db = await opened(t, TABLE);
+  const result = await db.run('INSERT INTO t SELECT * FROM generate_series(1, 1000000) RETURNING a', [], { signal: AbortSignal.timeout(1) });
+  assert.equal(result.length, 1_000_000);
 });
 
 test('an iterator can be left while it waits', async (t) => {
