@@ -18,8 +18,13 @@ add_compile_options(${FRESHET_PRIVATE_OPTIONS})
 # optimise_sources(OPTION NAMES SOURCE...) gives the option to the sources whose names match.
 function(optimise_sources option names)
   list(FILTER ARGN INCLUDE REGEX "/(${names})\\.cpp$")
-  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${option}>)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release,MinSizeRel>:${option}>)
 endfunction()
+
+# Only a build for speed gives plain loops vector instructions. Every row passes through these files, so builds that
+# are otherwise for size, and that have vectors, make an exception of them.
+set(hot "simd|exact_(sum|number)|column|key_(table|cache|filter)|sliding_sums|aggregate_(least|picks|sums)")
+string(APPEND hot "|scalar_arithmetic|arrow_column|row_placer|window_stream")
 
 set(lower "")
 foreach(layer IN LISTS layers)
@@ -52,10 +57,9 @@ foreach(layer IN LISTS layers)
     string(APPEND seldom_run "|manifest_rows|directory|stored_copy|text_reader|csv_header")
     string(APPEND seldom_run "|type|type_guess|scalar|(cast|scalar)_(nested|state)|scalar_(map|time_format)|journal")
     optimise_sources(-Oz ${seldom_run} ${sources})
-    # Only a build for speed gives loops vector instructions. Every row passes through these files.
-    set(hot "simd|exact_(sum|number)|column|key_(table|cache|filter)|sliding_sums|aggregate_(least|picks|sums)")
-    string(APPEND hot "|scalar_arithmetic|arrow_column|row_placer|window_stream")
     optimise_sources(-O2 ${hot} ${sources})
+  elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$" AND CMAKE_BUILD_TYPE STREQUAL MinSizeRel)
+    optimise_sources(-O3 "${hot}|scalar_compare|encoding_reals" ${sources})
   endif()
   list(APPEND lower freshet_${layer})
   # What a program that uses this layer links.

@@ -55,26 +55,23 @@ ExactDigits::ExactDigits(uint64_t high, uint64_t low) : negative_((high >> 63) !
              static_cast<uint32_t>(high >> 32)};
 }
 
+// The greater has three digits, and the sum gets one more below those. The low part of a sum has few bits, so
+// it is nearly always a whole number of that digit's units.
 std::optional<ExactDigits> ExactDigits::of_sum(double high, double low) {
+  constexpr int kBias = 1023;
   ExactDigits sum(high);
-  const ExactDigits lesser(low);
-  // Each has three digits, and the sum gets one more below those of the greater. The low part of a sum has
-  // few bits, so that is nearly always enough.
-  const int dropped = low == 0 ? 0 : sum.place_ - 1 - lesser.place_;
-  if (dropped < 0 || dropped > 2) return std::nullopt;
-  const auto digit = [&](int index) -> int64_t {
-    return lesser.digits_[static_cast<size_t>(std::min(index, 3))];
-  };
-  if (((dropped > 0 ? digit(0) : 0) | (dropped > 1 ? digit(1) : 0)) != 0) return std::nullopt;
-  const int64_t sign = lesser.negative_ == sum.negative_ ? 1 : -1;
-  int64_t carry = 0;
-  for (int i = 0; i < 4; ++i) {
-    uint32_t& own = sum.digits_[static_cast<size_t>(i)];
-    carry += sign * digit(i + dropped);
-    // The greater's digit counts one place up.
-    carry = (carry >> 32) + std::exchange(own, static_cast<uint32_t>(carry));
-  }
-  --sum.place_;
+  if (low == 0) return sum;
+  const int scale = -32 * --sum.place_;
+  if (scale > kBias) return std::nullopt;
+  const double scaled = low * std::bit_cast<double>(static_cast<uint64_t>(kBias + scale) << 52);
+  const auto units = static_cast<int64_t>(sum.negative_ ? -scaled : scaled);
+  if (units == 0 || static_cast<double>(static_cast<int64_t>(scaled)) != scaled) return std::nullopt;
+  const auto [first, second, third, unused] = sum.digits_;
+  const uint64_t lower = (uint64_t{first} << 32) + static_cast<uint64_t>(units);
+  const uint64_t upper = ((uint64_t{third} << 32) | second) + static_cast<uint64_t>(units >> 63) +
+                         (lower < static_cast<uint64_t>(units) ? 1 : 0);
+  sum.digits_ = {static_cast<uint32_t>(lower), static_cast<uint32_t>(lower >> 32),
+                 static_cast<uint32_t>(upper), static_cast<uint32_t>(upper >> 32)};
   return sum;
 }
 

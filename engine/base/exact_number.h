@@ -47,7 +47,7 @@ class ExactDigits {
   // A 128-bit integer in two's complement.
   ExactDigits(uint64_t high, uint64_t low);
 
-  // The sum of two finite doubles, if they lie close enough together. The first must be the greater in size.
+  // The sum of two finite doubles, if they lie close enough together. The first must be that sum, rounded.
   static std::optional<ExactDigits> of_sum(double high, double low);
 
   // Valid as long as this object.

@@ -3,6 +3,8 @@
 #include <bit>
 #include <new>
 
+#include "base/simd.h"
+
 namespace freshet {
 namespace {
 
@@ -30,8 +32,15 @@ void* Pool::allocate(size_t bytes) {
   if (bytes > kLargestSmallBlock) return allocate_large(bytes);
   const SizeClass size = size_class(bytes);
   FreeBlock*& first = free_[size.index];
-  if (first != nullptr) return std::exchange(first, first->next);
-  return arena_.allocate(size.bytes);
+  void* block = first;
+  if (first != nullptr) {
+    first = first->next;
+    prefetch(first);
+  } else {
+    block = arena_.allocate(size.bytes);
+  }
+  small_blocks_ += flag(block != nullptr);
+  return block;
 }
 
 void Pool::release(void* block, size_t bytes) {
@@ -42,11 +51,13 @@ void Pool::release(void* block, size_t bytes) {
   }
   FreeBlock*& first = free_[size_class(bytes).index];
   first = new (block) FreeBlock{first};
+  --small_blocks_;
 }
 
 void Pool::clear() {
   while (large_ != nullptr) release_large(large_);
   free_ = {};
+  small_blocks_ = 0;
   arena_.clear();
 }
 

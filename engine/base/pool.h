@@ -18,6 +18,9 @@ class Pool {
 
   Memory& memory() const { return memory_; }
 
+  // Whether every block has been released.
+  bool is_empty() const { return small_blocks_ == 0 && large_ == nullptr; }
+
   // Aligned to 8; null if there is no memory.
   [[nodiscard]] void* allocate(size_t bytes);
   // `bytes` is what was asked for. Ignores a null block.
@@ -42,6 +45,7 @@ class Pool {
   Memory& memory_;
   Arena arena_;
   std::array<FreeBlock*, kSizeClasses> free_{};
+  size_t small_blocks_ = 0;
   LargeBlock* large_ = nullptr;
 };
 

@@ -16,6 +16,7 @@ class Records {
   Records& operator=(const Records&) = delete;
   ~Records() { clear(); }
 
+  size_t record_bytes() const { return record_bytes_; }
   char* operator[](size_t id) const {
     return pages_[id / kPageRecords] + ((id % kPageRecords) * record_bytes_);
   }

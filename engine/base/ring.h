@@ -11,7 +11,8 @@
 namespace freshet {
 
 // A double-ended queue for per-key state. All-zero bytes are an empty ring, and the pool owns its
-// storage, so it can be copied bytewise. It starts at four elements and grows by about half.
+// storage, so it can be copied bytewise. It starts at four elements, gains at least so many, and
+// otherwise grows by about half.
 template <class T>
 class Ring {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -55,6 +56,8 @@ class Ring {
     freshet::prefetch(&(*this)[size_]);
   }
 
+  void prefetch_oldest() const { freshet::prefetch(data_ + head_); }
+
   void pop_back() { --size_; }
 
   // Empties the ring and gives its storage back.
@@ -71,7 +74,7 @@ class Ring {
 
   [[gnu::noinline]] bool grow(Pool& pool) {
     if (capacity_ == kLargestCapacity) return false;
-    const uint32_t capacity = capacity_ == 0 ? kFirstCapacity : capacity_ + (std::bit_floor(capacity_) / 2);
+    const uint32_t capacity = capacity_ + std::max(kFirstCapacity, std::bit_floor(capacity_) / 2);
     auto* data = static_cast<T*>(pool.allocate(capacity * sizeof(T)));
     if (data == nullptr) return false;
     for (uint32_t i = 0; i < size_; ++i) data[i] = (*this)[i];

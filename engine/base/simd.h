@@ -1,6 +1,7 @@
-// Vector instructions from plain loops. A loop is written once, without branches, and the compiler turns it
-// into SSE2, NEON or WebAssembly SIMD. On x86-64 it is compiled a second time for AVX2, which is chosen at
-// run time. Fused multiply-add stays off, so every version gives the same bits.
+// Vector instructions from one source. A loop is written once, without branches or else on the vector types
+// below, and the compiler turns it into SSE2, NEON or WebAssembly SIMD. On x86-64 it is compiled a second
+// time for AVX2, which is chosen at run time. Fused multiply-add stays off, so every version gives the same
+// bits.
 #pragma once
 
 #include <cstdint>
@@ -32,6 +33,16 @@ auto vectorised(Loop loop) {
 }
 
 #endif
+
+// Operators work on each lane, and a comparison gives lanes of all ones or all zeros. These are for local
+// variables only: how a function takes a vector depends on the processor.
+using SixteenBytes [[gnu::vector_size(16)]] = uint8_t;
+using FourWords [[gnu::vector_size(32)]] = uint64_t;
+
+// The lowest bits of eight bytes, as one byte.
+inline uint64_t bits_of_flags(uint64_t flags) {
+  return ((flags & 0x0101010101010101U) * 0x0102040810204080U) >> 56;
+}
 
 // Both ends are included.
 bool all_within(std::span<const int64_t> values, int64_t least, int64_t most);

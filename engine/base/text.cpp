@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <vector>
 
 namespace freshet {
@@ -19,13 +20,28 @@ size_t decode(std::string_view text, int32_t& code_point) {
   return length < 0 ? 0 : static_cast<size_t>(length);
 }
 
+// The last word overlaps the one before, as a loop over the odd bytes would be mispredicted.
+template <class Word>
+uint64_t bits_in_words(std::string_view text) {
+  const auto word_at = [&](size_t at) {
+    Word word = 0;
+    std::memcpy(&word, text.data() + at, sizeof word);
+    return word;
+  };
+  uint64_t bits = word_at(text.size() - sizeof(Word));
+  for (size_t at = 0; at + sizeof(Word) <= text.size(); at += sizeof(Word)) bits |= word_at(at);
+  return bits;
+}
+
 bool is_ascii(std::string_view text) {
   uint64_t bits = 0;
-  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
-    std::copy_n(text.begin(), sizeof word, reinterpret_cast<char*>(&word));
-    bits |= word;
+  if (text.size() >= sizeof(uint64_t)) {
+    bits = bits_in_words<uint64_t>(text);
+  } else if (text.size() >= sizeof(uint32_t)) {
+    bits = bits_in_words<uint32_t>(text);
+  } else if (!text.empty()) {
+    bits = bits_in_words<uint8_t>(text);
   }
-  for (const char c : text) bits |= static_cast<uint8_t>(c);
   return (bits & 0x8080808080808080U) == 0;
 }
 

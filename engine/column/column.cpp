@@ -27,7 +27,7 @@ constexpr auto kSetBits = [] {
 // Writes eight rows, of which the first are those of the eight from `first` on that have a flag. Counts
 // those.
 size_t select_eight(uint64_t flags, uint32_t first, uint32_t* chosen) {
-  const auto byte = static_cast<uint8_t>(((flags & 0x0101010101010101U) * 0x0102040810204080U) >> 56);
+  const auto byte = static_cast<uint8_t>(bits_of_flags(flags));
   const std::array<uint8_t, 8> places = kSetBits[byte];
   for (size_t i = 0; i < places.size(); ++i) chosen[i] = first + places[i];
   return static_cast<size_t>(std::popcount(byte));

@@ -31,11 +31,10 @@ uint64_t word_of(const Interval& value) {
   return hash_word(hash_word(0, word_of(length.days)), word_of(length.micros));
 }
 
-template <class Take>
-void for_each_word(const Vector& key, size_t rows, Take take) {
-  visit_layout(key.type->layout(), [&]<class T>(T) {
-    const T* values = key.values<T>();
-    for (size_t row = 0; row < rows; ++row) take(row, key.is_null(row) ? 0 : word_of(values[row]));
+// Folds each word into its hash.
+void fold_words(const uint64_t* words, size_t count, uint64_t* hashes) {
+  vectorised([=] {
+    for (size_t i = 0; i < count; ++i) hashes[i] = hash_word(hashes[i], words[i]);
   });
 }
 
@@ -56,8 +55,17 @@ void fingerprint_keys(std::span<const Vector> keys, size_t rows, uint64_t* print
     return;
   }
   std::fill_n(prints, rows, 0);
+  std::array<uint64_t, kHashedTogether>
+      words;  // NOLINT(cppcoreguidelines-pro-type-member-init): written first
   for (const Vector& key : keys) {
-    for_each_word(key, rows, [&](size_t row, uint64_t word) { prints[row] = hash_word(prints[row], word); });
+    for (size_t first = 0; first < rows; first += words.size()) {
+      const size_t count = std::min(words.size(), rows - first);
+      visit_layout(key.type->layout(), [&]<class T>(T) {
+        for (size_t i = 0; i < count; ++i)
+          words[i] = key.is_null(first + i) ? 0 : word_of(key.values<T>()[first + i]);
+      });
+      fold_words(words.data(), count, prints + first);
+    }
   }
 }
 
@@ -122,36 +130,33 @@ bool KeyTable::look_up_codes(const Vector& key, size_t rows, bool add) {
   return true;
 }
 
-// Leaves the rows' words one after another.
-void KeyTable::fill_words(std::span<const Vector> keys, Selection rows) {
+// Leaves the rows' words one after another, and gives their hashes.
+void KeyTable::fill_words(std::span<const Vector> keys, Selection rows, uint64_t* hashes) {
   const size_t width = words_per_key_;
   uint64_t* words = row_words_.data();
   std::fill_n(words, rows.size() * width, 0);
+  std::fill_n(hashes, rows.size(), 0);
+  std::array<uint64_t, kHashedTogether>
+      column;  // NOLINT(cppcoreguidelines-pro-type-member-init): written first
   for (size_t i = 0; i < keys.size(); ++i) {
     const Vector key = keys[i];
     visit_layout(key.type->layout(), [&]<class T>(T) {
       for (size_t at = 0; at < rows.size(); ++at) {
-        if (key.is_null(rows[at])) {
-          words[(at * width) + keys.size() + (i / kWordBits)] |= uint64_t{1} << (i % kWordBits);
-        } else {
-          words[(at * width) + i] = word_of(key.values<T>()[rows[at]]);
-        }
+        const bool is_null = key.is_null(rows[at]);
+        if (is_null) words[(at * width) + keys.size() + (i / kWordBits)] |= uint64_t{1} << (i % kWordBits);
+        words[(at * width) + i] = column[at] = is_null ? 0 : word_of(key.values<T>()[rows[at]]);
       }
     });
+    fold_words(column.data(), rows.size(), hashes);
   }
 }
 
 // A large index misses the processor's caches, so the slots of all the rows are fetched first.
 bool KeyTable::look_up_rows(std::span<const Vector> keys, Selection rows, bool add) {
-  fill_words(keys, rows);
   std::array<uint64_t, kHashedTogether>
       hashes;  // NOLINT(cppcoreguidelines-pro-type-member-init): written first
-  for (size_t i = 0; i < rows.size(); ++i) {
-    uint64_t hash = 0;
-    for (const uint64_t word : std::span(&row_words_[i * words_per_key_], keys.size()))
-      hash = hash_word(hash, word);
-    index_.prefetch(hashes[i] = hash);
-  }
+  fill_words(keys, rows, hashes.data());
+  for (size_t i = 0; i < rows.size(); ++i) index_.prefetch(hashes[i]);
   for (size_t i = 0; i < rows.size(); ++i) {
     if (!look_up_row(keys, rows[i], &row_words_[i * words_per_key_], hashes[i], add)) return false;
   }

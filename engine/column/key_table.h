@@ -47,7 +47,7 @@ class KeyTable {
   bool look_up_slots(const Batch& keys, size_t first, bool add);
   // These take a few rows at a time.
   bool look_up_rows(std::span<const Vector> keys, Selection rows, bool add);
-  void fill_words(std::span<const Vector> keys, Selection rows);
+  void fill_words(std::span<const Vector> keys, Selection rows, uint64_t* hashes);
   bool look_up_row(std::span<const Vector> keys, size_t row, const uint64_t* words, uint64_t hash, bool add);
   bool same_wide_values(std::span<const Vector> keys, size_t row, uint32_t id, size_t known) const;
 

@@ -405,18 +405,16 @@ class GroupFlow final : public Flow {
       TRY_ALLOC((stays ? chosen_keys_ : forgotten).push(key));
       if (stays && floor_ != INT64_MIN) newest = std::max(newest, time_of(key, *floor_key_));
     }
-    states_.reset(forgotten);
     if (floor_ != INT64_MIN)
       next_sweep_ =
           floor_ +
           ((std::clamp(TimeScale(keys_[*floor_key_].type).tick_from(round.now), floor_, newest) - floor_) /
            8);
     dead_keys_ = 0;
-    if (!forgotten.empty()) TRY(states_.retain(chosen_keys_));
-    keys_to_close_at_ = (2 * table().size()) + kLeastClosedKeys;
+    keys_to_close_at_ = (2 * chosen_keys_.size()) + kLeastClosedKeys;
     // As many are likely to come again.
-    if (closes && !forgotten.empty())
-      TRY_ALLOC(table().reserve(std::min(keys_to_close_at_, table().size() + forgotten.size())));
+    const size_t expected = closes ? std::min(keys_to_close_at_, table().size()) : 0;
+    if (!forgotten.empty()) TRY(states_.retain(chosen_keys_, forgotten, expected));
     chosen_keys_.release();
     marks_.truncate(std::min(marks_.size(), table().size()));
     return buckets_ ? buckets_->survey(table()) : Status();

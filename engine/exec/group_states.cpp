@@ -1,5 +1,7 @@
 #include "exec/group_states.h"
 
+#include "base/simd.h"
+
 namespace freshet {
 namespace {
 
@@ -74,10 +76,14 @@ Status GroupStates::add_to(char* const* records, const Batch& rows, bool plain_t
     if (!takes_rows(call)) continue;
     TRY_ASSIGN(call.arguments, call.inputs.evaluate(rows));
   }
+  const size_t last_byte = frozen_.record_bytes() - 1;
   for (size_t first = 0; first < rows.rows; first += kBlockRows) {
     const size_t count = std::min(kBlockRows, rows.rows - first);
-    for (char* record : std::span(records + first, counts_rows ? count : 0))
+    for (char* record : std::span(records + first, counts_rows ? count : 0)) {
       ++reinterpret_cast<Header*>(record)->rows;
+      prefetch(record + (last_byte / 2));
+      prefetch(record + last_byte);
+    }
     for (const Running& call : calls_) {
       if (takes_rows(call))
         TRY(call.aggregate->add({records + first, call.offset, count, groups_.pool()},
@@ -171,11 +177,12 @@ void GroupStates::reset(Selection keys) {
   pages_.touch(keys);
 }
 
-Status GroupStates::retain(Selection kept) {
+Status GroupStates::retain(Selection kept, Selection forgotten, size_t expected) {
+  if (!groups_.pool().is_empty()) reset(forgotten);
   frozen_keys_ = static_cast<size_t>(std::ranges::lower_bound(kept, frozen_keys_) - kept.begin());
   frozen_.retain(kept.first(frozen_keys_));
   pages_.forget();
-  return groups_.retain(kept);
+  return groups_.retain(kept, expected);
 }
 
 Status GroupStates::save(uint32_t key, Buffer<char>& bytes) {

@@ -42,8 +42,8 @@ class GroupStates {
   Status finish(Selection keys, Chunk& output);
   // Leaves the groups as if they had never had a row.
   void reset(Selection keys);
-  // As KeyedStates::retain(). The others have been reset.
-  Status retain(Selection kept);
+  // As KeyedStates::retain(). `forgotten` are the others.
+  Status retain(Selection kept, Selection forgotten, size_t expected);
 
   StatePart state_part();
 

@@ -52,11 +52,12 @@ class KeyedStates {
   }
 
   // Forgets all keys but these, which are in order, and numbers them from 0. The others' records must hold
-  // nothing from the pool.
-  Status retain(Selection kept) {
+  // nothing from the pool. It leaves room for so many keys in all.
+  Status retain(Selection kept, size_t expected) {
     Chunk keys(memory(), key_types_);
     TRY_ALLOC(keys.append(table_.keys(0, table_.size()), kept));
     table_ = KeyTable(memory(), key_types_);
+    TRY_ALLOC(table_.reserve(expected));
     for (size_t first = 0; first < kept.size(); first += kBatchRows) {
       const Batch some = keys.batch(first, std::min(kBatchRows, kept.size() - first));
       TRY(table_.intern(some.columns, some.rows));

@@ -1,5 +1,6 @@
 #include "exec/segment_indexes.h"
 
+#include "base/simd.h"
 #include "column/key_table.h"
 
 namespace freshet {
@@ -64,20 +65,30 @@ bool SegmentIndexes::find(ColumnStore& store, const Segment& segment, std::span<
     return false;
 
   const uint16_t* ends = index->entries.data();
+  // A bit for each row, and a bit for each word of those that is not empty.
   std::array<uint64_t, kBatchRows / kBits> found{};
+  std::array<uint64_t, kBatchRows / kBits / kBits> filled{};
+  for (const uint64_t print : prints) prefetch(&ends[kPrintBuckets + ends[print % kPrintBuckets] - 1]);
   for (const uint64_t print : prints) {
     const auto bucket = static_cast<size_t>(print % kPrintBuckets);
     for (size_t i = bucket == 0 ? 0 : ends[bucket - 1]; i < ends[bucket]; ++i) {
       const uint16_t row = ends[kPrintBuckets + i];
-      found[row / kBits] |= uint64_t{row >= first && row < end ? 1U : 0U} << (row % kBits);
+      const uint64_t is_within = flag(row >= first) & flag(row < end);
+      found[row / kBits] |= is_within << (row % kBits);
+      filled[row / kBits / kBits] |= is_within << (row / kBits % kBits);
     }
   }
   rows.clear();
   if (!rows.reserve(end - first)) return false;
-  for (size_t word = 0; word < found.size(); ++word) {
-    for (uint64_t bits = found[word]; bits != 0; bits &= bits - 1)
+  for (size_t part = 0; part < filled.size(); ++part) {
+    for (uint64_t words = filled[part]; words != 0;) {
+      const size_t word = (part * kBits) + static_cast<size_t>(std::countr_zero(words));
+      uint64_t& bits = found[word];
       rows.push_reserved(
           static_cast<uint32_t>((word * kBits) + static_cast<size_t>(std::countr_zero(bits)) - first));
+      bits &= bits - 1;
+      words &= words - flag(bits == 0);
+    }
   }
   return true;
 }

@@ -246,14 +246,12 @@ Status check_arrow_array(const ArrowArray* array, Storage storage, int64_t rows)
 }
 
 void prefetch_texts(const ArrowArray& array, const ArrowEncoding& encoding, std::span<const size_t> rows) {
-  constexpr size_t kAhead = 8;
-  if (encoding.storage != Storage::kOffsets32 || rows.size() <= 2 * kAhead) return;
+  if (encoding.storage != Storage::kOffsets32) return;
   const auto first = static_cast<size_t>(array.offset);
-  prefetch(static_cast<const char*>(array.buffers[1]) + ((first + rows[2 * kAhead]) * sizeof(int32_t)));
-  // The offset is not checked yet, so it must not make a pointer by arithmetic.
-  const uintptr_t text =
-      reinterpret_cast<uintptr_t>(array.buffers[2]) + load<uint32_t>(array.buffers[1], first + rows[kAhead]);
-  prefetch(std::bit_cast<const void*>(text));
+  // The offsets are not checked yet, so they must not make pointers by arithmetic.
+  const auto texts = reinterpret_cast<uintptr_t>(array.buffers[2]);
+  for (const size_t row : rows)
+    prefetch(std::bit_cast<const void*>(texts + load<uint32_t>(array.buffers[1], first + row)));
 }
 
 Status load_texts(const ArrowArray& array, const ArrowEncoding& encoding, size_t first, const uint8_t* nulls,

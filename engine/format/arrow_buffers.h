@@ -96,7 +96,7 @@ inline uint8_t load_bit(const void* bits, size_t index) {
 // On failure, `bad_row` is the position within `texts`.
 Status load_texts(const ArrowArray& array, const ArrowEncoding& encoding, size_t first, const uint8_t* nulls,
                   std::span<std::string_view> texts, size_t& bad_row);
-// For reading these rows of the array one by one: starts to load some of those that are to come.
+// Starts to load the texts of these rows of the array.
 void prefetch_texts(const ArrowArray& array, const ArrowEncoding& encoding, std::span<const size_t> rows);
 
 }  // namespace freshet

@@ -17,6 +17,7 @@ using Storage = ArrowEncoding::Storage;
 constexpr uint32_t kUnusedEntry = 0;
 constexpr uint32_t kNullEntry = UINT32_MAX;
 constexpr uint32_t kPendingEntry = UINT32_MAX - 1;
+constexpr size_t kFetchedTogether = 256;
 
 template <class T>
 void widen(const void* values, size_t first, std::span<int64_t> wide) {
@@ -100,11 +101,15 @@ Status ArrowColumn::open(const ArrowArray& parent, const ArrowArray* array) {
   parent_ = &parent;
   array_ = array;
   if (entry_encoding_ == nullptr) return {};
-  for (const size_t entry : used_entries_) entry_codes_[entry] = kUnusedEntry;
-  used_entries_.clear();
+  forget_entries();
   entry_texts_.clear();
   TRY_ALLOC(entry_codes_.resize(static_cast<size_t>(array->dictionary->length), kUnusedEntry));
   return {};
+}
+
+void ArrowColumn::forget_entries() {
+  for (const size_t entry : used_entries_) entry_codes_[entry] = kUnusedEntry;
+  used_entries_.clear();
 }
 
 Status ArrowColumn::open_children(const ArrowArray& array) {
@@ -343,7 +348,9 @@ Status ArrowColumn::resolve_entries(size_t first, std::span<const int64_t> index
             codes_.resize(pending.size()));
   const std::span texts = std::span(entry_texts_).subspan(known_texts);
   for (size_t i = 0; i < pending.size(); ++i) {
-    prefetch_texts(entries, *entry_encoding_, pending.subspan(i));
+    if (i % kFetchedTogether == 0)
+      prefetch_texts(entries, *entry_encoding_,
+                     pending.subspan(i, std::min(kFetchedTogether, pending.size() - i)));
     const size_t at = static_cast<size_t>(entries.offset) + pending[i];
     entry_nulls_[i] = validity != nullptr && load_bit(validity, at) == 0 ? 1 : 0;
     texts[i] = {};
@@ -384,6 +391,8 @@ Result<const void*> ArrowColumn::read_dictionary(size_t rows, const uint8_t*& nu
     }
     codes[row] = code;
   }
+  // While their codes are still in the processor's cache.
+  if (std::cmp_equal(first_row_ + rows, parent_->length)) forget_entries();
   if (any_null) {
     TRY_ALLOC(nulls_.resize(rows));
     for (size_t row = 0; row < rows; ++row) nulls_[row] = codes[row] == Dictionary::kNullCode ? 1 : 0;

@@ -37,6 +37,7 @@ class ArrowColumn {
   Result<const void*> read_lists(size_t rows, const uint8_t* nulls);
   Result<const void*> read_structs(size_t rows);
   Result<const void*> read_dictionary(size_t rows, const uint8_t*& nulls);
+  void forget_entries();
   Status note_entries(std::span<const int64_t> indexes, const uint8_t* nulls);
   Status resolve_entries(size_t first, std::span<const int64_t> indexes);
   Result<const void*> read_values(size_t rows, const uint8_t*& nulls);

@@ -33,6 +33,20 @@ Fault encoding_fault(uint64_t line, std::string column, std::string_view value);
 // Held column by column. Text points into the input, or into the arena if it had escapes.
 class Cells {
  public:
+  // Sets the cells of a row in turn.
+  struct RowWriter {
+    void put(std::string_view text, CellKind kind) {
+      texts[at] = text;
+      kinds[at] = kind;
+      at += stride;
+    }
+
+    std::string_view* texts;
+    CellKind* kinds;
+    size_t at;
+    size_t stride;
+  };
+
   explicit Cells(Memory& memory)
       : texts_(memory), kinds_(memory), nulls_(memory), lines_(memory), unescaped_(memory) {}
 
@@ -51,6 +65,7 @@ class Cells {
     texts_[at] = text;
     kinds_[at] = kind;
   }
+  RowWriter next_row() { return {texts_.data(), kinds_.data(), rows(), capacity_}; }
   // Copies the text into a cell of a row that has been added. False if there is no memory.
   [[nodiscard]] bool replace(size_t column, size_t row, std::string_view text, CellKind kind);
   void add_row(uint64_t line) { lines_.push_reserved(line); }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "base/simd.h"
 #include "format/text_format.h"
 #include "time/scanner.h"
 
@@ -11,23 +12,10 @@ namespace {
 
 constexpr std::string_view kLayoutHint =
     "skip any title with the option SKIP (--skip), or name the delimiter with DELIMITER (--delimiter)";
-constexpr uint64_t kEachByte = 0x0101010101010101U;
 
-// Sets the top bit of the lowest byte that equals `c`, and perhaps of higher ones.
-uint64_t mark_equal(uint64_t word, char c) {
-  const uint64_t difference = word ^ (kEachByte * static_cast<uint8_t>(c));
-  return (difference - kEachByte) & ~difference & (kEachByte << 7);
-}
-
-// The first `c` or line break. The input's padding ends the search.
-const char* find_or_line_break(const char* at, char c) {
-  static_assert(std::endian::native == std::endian::little && Unread::kPadding >= sizeof(uint64_t));
-  for (;; at += sizeof(uint64_t)) {
-    uint64_t word = 0;
-    std::memcpy(&word, at, sizeof(word));
-    const uint64_t marks = mark_equal(word, c) | mark_equal(word, '\n') | mark_equal(word, '\r');
-    if (marks != 0) return at + (std::countr_zero(marks) / 8);
-  }
+const char* end_of_line(const char* at) {
+  while (*at != '\n' && *at != '\r') ++at;
+  return at;
 }
 
 const char* skip_spaces(const char* at, char delimiter) {
@@ -49,6 +37,60 @@ std::string_view halve_quotes(std::string_view text, char* copy) {
 bool is_footer(size_t fields, size_t width) { return fields == 1 && width > 2; }
 
 }  // namespace
+
+// Finds the bytes that can end a field: delimiters, quotes and line breaks. It marks those of a block at a
+// time, so that finding one need not wait for memory. The input's padding ends a search.
+class CsvSplitter::Stops {
+ public:
+  Stops(const char* at, char delimiter) : delimiter_(delimiter), block_(at), marks_(mark(at, delimiter)) {}
+
+  // The one after the last that it gave.
+  const char* next() {
+    marks_ &= marks_ - 1;
+    return current();
+  }
+
+  // The first from `at` on, which is after any that it gave before its last.
+  const char* find(const char* at) {
+    const char* stop = current();
+    while (stop < at) stop = next();
+    return stop;
+  }
+
+  // The same for `c` or a line break.
+  const char* find(const char* at, char c) {
+    const char* stop = find(at);
+    while (*stop != c && *stop != '\n' && *stop != '\r') stop = next();
+    return stop;
+  }
+
+ private:
+  static constexpr size_t kBlockBytes = 64;
+  static_assert(std::endian::native == std::endian::little && Unread::kPadding >= kBlockBytes);
+
+  const char* current() {
+    while (marks_ == 0) marks_ = mark(block_ += kBlockBytes, delimiter_);
+    return block_ + std::countr_zero(marks_);
+  }
+
+  [[gnu::noinline]] static uint64_t mark(const char* block, char delimiter) {
+    uint64_t marks = 0;
+    for (size_t i = 0; i < kBlockBytes; i += sizeof(SixteenBytes)) {
+      SixteenBytes bytes;
+      std::memcpy(&bytes, block + i, sizeof bytes);
+      const auto found =
+          (bytes == static_cast<uint8_t>(delimiter)) | (bytes == '"') | (bytes == '\n') | (bytes == '\r');
+      std::array<uint64_t, 2> halves{};
+      std::memcpy(halves.data(), &found, sizeof found);
+      marks |= (bits_of_flags(halves[0]) << i) | (bits_of_flags(halves[1]) << (i + 8));
+    }
+    return marks;
+  }
+
+  char delimiter_;
+  const char* block_;
+  uint64_t marks_;
+};
 
 char guess_delimiter(std::string_view text, char otherwise) {
   std::array<size_t, kUsualDelimiters.size()> counts{};
@@ -96,13 +138,13 @@ void CsvSplitter::expect(std::vector<std::string> names, size_t required) {
 }
 
 // Goes from an opening quote to the delimiter or line break after the closing one.
-inline CsvSplitter::Outcome CsvSplitter::take_quoted(Unread& input, Cells& cells,
+inline CsvSplitter::Outcome CsvSplitter::take_quoted(Unread& input, Stops& stops, Cells& cells,
                                                      std::string_view& text) const {
   const char* begin = input.at + 1;
   const char* at = begin;
   bool doubled = false;
   for (;; ++at) {
-    at = find_or_line_break(at, '"');
+    at = stops.find(at, '"');
     if (at == input.end) return input.last ? Outcome::kUnclosedQuote : Outcome::kIncomplete;
     if (*at != '"') {
       if (*at == '\r' || at[-1] != '\r') ++input.line;
@@ -125,7 +167,8 @@ inline CsvSplitter::Outcome CsvSplitter::take_quoted(Unread& input, Cells& cells
 }
 
 // Sets the cells of the first `width` fields. The input moves only if the row is whole and well-formed.
-CsvSplitter::Outcome CsvSplitter::take_row(Unread& input, Cells& cells, size_t width, Row& row) const {
+CsvSplitter::Outcome CsvSplitter::take_row(Unread& input, Stops& stops, Cells& cells, size_t width,
+                                           Row& row) const {
   const char delimiter = delimiter_;
   const std::string_view null_text = null_text_;
   Unread rest = input;
@@ -135,13 +178,13 @@ CsvSplitter::Outcome CsvSplitter::take_row(Unread& input, Cells& cells, size_t w
     CellKind kind = CellKind::kUntyped;
     rest.at = skip_spaces(begin, delimiter);
     if (*rest.at == '"') {
-      if (const Outcome outcome = take_quoted(rest, cells, text); outcome != Outcome::kDone) {
+      if (const Outcome outcome = take_quoted(rest, stops, cells, text); outcome != Outcome::kDone) {
         row = {field + 1, begin, between(input.at, begin)};
         return outcome;
       }
     } else {
       const char* first = spaced_ && field != 0 ? rest.at : begin;
-      rest.at = find_or_line_break(rest.at, delimiter);
+      rest.at = stops.find(rest.at, delimiter);
       text = between(first, rest.at);
       if (text.empty() || text == null_text) kind = CellKind::kNull;
     }
@@ -165,7 +208,7 @@ std::string CsvSplitter::name_of(size_t field) const {
 // A quote that was never meant to open a field may have swallowed good rows, so only the line on which it
 // stands is given up.
 Fault CsvSplitter::quote_fault(Outcome outcome, const Row& row, Unread& input) const {
-  const char* line_end = find_or_line_break(row.last_field, '\n');
+  const char* line_end = end_of_line(row.last_field);
   const uint64_t line = input.line + count_line_breaks(row.text);
   input.at = row.last_field;
   input.line = line;
@@ -238,18 +281,50 @@ std::optional<Fault> CsvSplitter::check_width(const Row& row, uint64_t line) {
   return std::nullopt;
 }
 
+// Takes rows for as long as they need none of the rules above, as nearly all do: each has just its fields, no
+// quote, and something in its first.
+void CsvSplitter::take_plain_rows(Unread& input, Stops& all_stops, Cells& cells) const {
+  // Copies, which stores to cells cannot alias.
+  const size_t width = names_.size();
+  const char delimiter = delimiter_;
+  const std::string_view null_text = null_text_;
+  while (!cells.full() && static_cast<uint8_t>(*input.at) > ' ' && *input.at != delimiter) {
+    Stops stops = all_stops;
+    Cells::RowWriter row = cells.next_row();
+    const char* begin = input.at;
+    const char* stop = stops.find(begin);
+    for (size_t field = 1;; ++field, begin = stop + 1, stop = stops.next()) {
+      const std::string_view text = between(begin, stop);
+      row.put(text, text.empty() || text == null_text ? CellKind::kNull : CellKind::kUntyped);
+      if (field == width) break;
+      if (*stop != delimiter) return;
+    }
+    const char* next = stop + (*stop == '\r' && stop[1] == '\n' ? 2 : 1);
+    if ((*stop != '\n' && *stop != '\r') || next > input.end || !is_valid_utf8(between(input.at, stop)))
+      return;
+    cells.add_row(input.line++);
+    input.at = next;
+    all_stops = stops;
+  }
+}
+
 SplitResult CsvSplitter::split(Unread& input, Cells& cells) {
   const size_t width = names_.size();
-  while (input.at != input.end && !cells.full()) {
+  if (input.at == input.end) return std::nullopt;
+  Stops stops(input.at, delimiter_);
+  while (true) {
+    // The first row settles whether rows may end in a delimiter.
+    if (trailing_delimiter_ && !spaced_ && width != 0) take_plain_rows(input, stops, cells);
+    if (input.at == input.end || cells.full()) break;
     const Unread start = input;
     const uint64_t line = input.line;
     Row row;
-    const Outcome outcome = take_row(input, cells, width, row);
+    const Outcome outcome = take_row(input, stops, cells, width, row);
     if (outcome == Outcome::kIncomplete) break;
     if (outcome == Outcome::kNoMemory) return out_of_memory();
     if (outcome != Outcome::kDone) {
       // The rest of the line must be at hand, to be given up.
-      if (!input.last && find_or_line_break(row.last_field, '\n') + 1 >= input.end) break;
+      if (!input.last && end_of_line(row.last_field) + 1 >= input.end) break;
       return quote_fault(outcome, row, input);
     }
     if (row.fields == 1 && trim(row.text).empty()) continue;
@@ -278,7 +353,8 @@ SplitResult CsvSplitter::split_first(Unread& input, Cells& cells, std::vector<st
   const uint64_t line = input.line;
   TRY_ALLOC(cells.reset(kMostColumns, 0));
   Row row;
-  const Outcome outcome = take_row(input, cells, kMostColumns, row);
+  Stops stops(input.at, delimiter_);
+  const Outcome outcome = take_row(input, stops, cells, kMostColumns, row);
   if (outcome == Outcome::kIncomplete) return std::nullopt;
   if (outcome == Outcome::kNoMemory) return out_of_memory();
   if (outcome != Outcome::kDone) return quote_fault(outcome, row, input);

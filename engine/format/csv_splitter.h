@@ -44,6 +44,8 @@ class CsvSplitter {
   SplitResult split(Unread& input, Cells& cells);
 
  private:
+  class Stops;
+
   enum class Outcome : uint8_t { kDone, kIncomplete, kUnclosedQuote, kTextAfterQuote, kNoMemory };
 
   struct Row {
@@ -53,8 +55,9 @@ class CsvSplitter {
     std::string_view text;
   };
 
-  Outcome take_row(Unread& input, Cells& cells, size_t width, Row& row) const;
-  Outcome take_quoted(Unread& input, Cells& cells, std::string_view& text) const;
+  Outcome take_row(Unread& input, Stops& stops, Cells& cells, size_t width, Row& row) const;
+  void take_plain_rows(Unread& input, Stops& all_stops, Cells& cells) const;
+  Outcome take_quoted(Unread& input, Stops& stops, Cells& cells, std::string_view& text) const;
   std::optional<Fault> check_encoding(const Row& row, uint64_t line, const Cells& cells) const;
   std::optional<Fault> check_width(const Row& row, uint64_t line);
   bool is_blank(std::string_view text) const;

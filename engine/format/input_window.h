@@ -11,8 +11,8 @@ inline constexpr size_t kLongestRowBytes = size_t{32} << 20;
 
 // Input that has been read but not yet used.
 struct Unread {
-  // Line feeds follow the text in memory, so that a scan needs no bounds check and may load whole words.
-  static constexpr size_t kPadding = 8;
+  // Line feeds follow the text in memory, so that a scan needs no bounds check and may load whole blocks.
+  static constexpr size_t kPadding = 64;
 
   const char* at = nullptr;
   const char* end = nullptr;

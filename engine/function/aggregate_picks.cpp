@@ -24,9 +24,31 @@ bool precedes(const Interval& a, const Interval& b) {
   return order != 0 ? order < 0 : std::tie(a.months, a.days) < std::tie(b.months, b.days);
 }
 
-// Whether it is no NaN, and no zero with a sign to tell apart.
-bool is_plain_number(double value) { return std::abs(value) > 0; }
-bool is_plain_number(int64_t /*value*/) { return true; }
+// Whether extreme_of() is right, for a value that joins so many rows. It is not for a NaN, unless that is
+// held and is to lose, nor for a zero with a sign to tell apart.
+template <Pick::Rule kRule>
+bool has_plain_order(double held, uint64_t rows, double value) {
+  return std::abs(value) > 0 && (kRule == Pick::kLeast || (flag(std::isnan(held)) & flag(rows != 0)) == 0);
+}
+
+template <Pick::Rule kRule>
+bool has_plain_order(int64_t /*held*/, uint64_t /*rows*/, int64_t /*value*/) {
+  return true;
+}
+
+// In small groups a new extreme is too common to be predicted, so these have no branch. The double of no rows
+// is a NaN.
+template <Pick::Rule kRule>
+double extreme_of(double held, uint64_t /*rows*/, double value) {
+  return kRule == Pick::kLeast ? std::min(value, held) : std::max(value, held);
+}
+
+template <Pick::Rule kRule>
+int64_t extreme_of(int64_t held, uint64_t rows, int64_t value) {
+  const int64_t better = kRule == Pick::kLeast ? std::min(value, held) : std::max(value, held);
+  return static_cast<int64_t>(
+      choose_bits(rows == 0, static_cast<uint64_t>(value), static_cast<uint64_t>(better)));
+}
 
 // Whether the older value cannot be the result as long as the newer one is in the frame.
 template <class T>
@@ -75,16 +97,12 @@ struct SinglePick {
       if (values.is_null(row)) continue;
       auto& state = states.at<State>(row);
       const T value = values.values<T>()[row];
-      if (!is_plain_number(value)) [[unlikely]] {
+      const T held = state.picked.value();
+      if (!has_plain_order<kRule>(held, state.rows, value)) [[unlikely]] {
         add(state, Cell<T>(value), states.pool);
         continue;
       }
-      // In small groups a new extreme is too common to be predicted, so it is chosen without a branch.
-      const T held = state.picked.value();
-      const bool is_better = kRule == Pick::kLeast ? flag(held <= value) == 0 : value > held;
-      const bool takes = (flag(state.rows++ == 0) | flag(is_better)) != 0;
-      state.picked = Cell<T>(std::bit_cast<T>(
-          choose_bits(takes, std::bit_cast<uint64_t>(value), std::bit_cast<uint64_t>(held))));
+      state.picked = Cell<T>(extreme_of<kRule>(held, state.rows++, value));
     }
   }
 

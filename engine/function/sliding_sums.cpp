@@ -33,6 +33,9 @@ class SumSteps {  // NOLINT(cppcoreguidelines-pro-type-member-init): the arrays 
       if (queue.size() - leaving == queue.capacity()) {
         // Earlier steps may point into the storage that it gives up.
         exchange_cells();
+        // Among many keys with few rows, others are about to grow too.
+        for (size_t ahead = row + 1; ahead < std::min(end, row + kGrownAhead); ++ahead)
+          rows.states.at<SlidingSum>(ahead).queue.prefetch_oldest();
         if (!queue.make_room(rows.states.pool)) return std::nullopt;
       }
       for (; leaving > 2; leaving -= 2) {
@@ -103,6 +106,7 @@ class SumSteps {  // NOLINT(cppcoreguidelines-pro-type-member-init): the arrays 
   }
 
  private:
+  static constexpr size_t kGrownAhead = 12;
   static constexpr Cell<double> kZero{0.0};
 
   struct Step {

@@ -68,14 +68,27 @@ void pack_bits(Words values, uint64_t base, unsigned width, char* out) {
 // Reads up to 8 bytes past the packed bits.
 void unpack_bits(const char* bits, FrameShape shape, WordSlots values) {
   const uint64_t mask = UINT64_MAX >> (64 - shape.width);
-  // Every eighth value starts at the same bit of a byte.
-  for (size_t lane = 0; lane < 8; ++lane) {
-    const size_t shift = lane * shape.width % 8;
-    size_t at = lane * shape.width / 8;
-#pragma GCC unroll 4
-    for (size_t i = lane; i < values.size(); i += 8, at += shape.width) {
-      values.set(i, shape.base + (shape.step * ((words_at(bits + at, 1)[0] >> shift) & mask)));
-    }
+  const auto word_at = [](const char* at) { return words_at(at, 1)[0]; };
+  const size_t whole = values.size() / 4 * 4;
+  // Every eighth value starts at the same bit of a byte, so two passes of four lanes need no other shifts.
+  for (size_t first = 0; first < 8; first += 4) {
+    vectorised([=] {
+      const auto bit = [=](size_t lane) { return (first + lane) * shape.width; };
+      const FourWords shifts{bit(0) % 8, bit(1) % 8, bit(2) % 8, bit(3) % 8};
+      for (size_t i = first; i < whole; i += 8) {
+        const char* at = bits + (i / 8 * shape.width);
+        FourWords four{word_at(at + (bit(0) / 8)), word_at(at + (bit(1) / 8)), word_at(at + (bit(2) / 8)),
+                       word_at(at + (bit(3) / 8))};
+        four = (four >> shifts) & mask;
+        if (shape.step != 1) four *= shape.step;
+        four += shape.base;
+        std::memcpy(values.slice(i, 4).data(), &four, sizeof four);
+      }
+    });
+  }
+  for (size_t i = whole; i < values.size(); ++i) {
+    const size_t bit = i * shape.width;
+    values.set(i, shape.base + (shape.step * ((word_at(bits + (bit / 8)) >> (bit % 8)) & mask)));
   }
 }
 

@@ -71,6 +71,23 @@ TEST_CASE("a pool reuses small blocks and returns large ones") {
   CHECK(memory.used() == 0);
 }
 
+TEST_CASE("a pool is empty once each block has been released") {
+  Memory memory(default_allocator(), 50'000);
+  Pool pool(memory);
+  for (const size_t bytes : {8U, 20'000U, 8U}) {
+    void* first = pool.allocate(bytes);
+    void* second = pool.allocate(bytes);
+    pool.release(first, bytes);
+    CHECK(!pool.is_empty());
+    pool.release(second, bytes);
+    CHECK(pool.is_empty());
+  }
+  std::vector<void*> blocks;
+  while (void* block = pool.allocate(1000)) blocks.push_back(block);
+  for (void* block : blocks) pool.release(block, 1000);
+  CHECK(pool.is_empty());
+}
+
 TEST_CASE("a ring behaves as a deque") {
   Memory memory;
   Pool pool(memory);

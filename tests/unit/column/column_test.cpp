@@ -63,6 +63,28 @@ TEST_CASE("a dictionary gives each text one code, and can forget the latest") {
   CHECK(dictionary.intern("s40") == 11);
 }
 
+TEST_CASE("a dictionary tells apart texts of any length that differ in one byte, or only in length") {
+  std::vector<std::string> texts;
+  for (size_t size = 0; size <= 20; ++size) {
+    texts.emplace_back(size, '\0');
+    for (size_t place = 0; place < size; ++place) {
+      for (const char other : {'\x01', '\x80', '\xff'}) texts.emplace_back(size, '\0')[place] = other;
+    }
+  }
+  Memory memory;
+  Dictionary dictionary(memory);
+  for (const uint32_t known : {1U, 200U}) {
+    dictionary.truncate(known);
+    CHECK(dictionary.find(texts[known - 1]) == Dictionary::kNullCode);
+    // Each is a copy that does not last.
+    for (size_t i = 0; i < texts.size(); ++i) REQUIRE(dictionary.intern(std::string(texts[i])) == i + 1);
+    for (uint32_t i = 0; i < texts.size(); ++i) {
+      REQUIRE(dictionary.find(texts[i]) == i + 1);
+      REQUIRE(dictionary.text(i + 1) == texts[i]);
+    }
+  }
+}
+
 TEST_CASE("values that compare equal need not be identical") {
   const auto check_tie = [](const Value& a, const Value& b) {
     CHECK(compare(a.vector(), 0, b.vector(), 0) == 0);

@@ -63,6 +63,37 @@ TEST_CASE("quotes") {
   CHECK(read("\"a,b,c\";id\nx;1\n").starts_with("1|DEFAULT;"));
 }
 
+TEST_CASE("plain rows of any length read alike among rows that need other rules") {
+  for (const std::string_view line_break : {"\n", "\r\n", "\r"}) {
+    std::string text = concat("name,id", line_break);
+    std::string expected;
+    for (size_t length = 1; length < 200; ++length) {
+      const std::string name(length, 'x');
+      const auto forms = std::to_array<std::pair<std::string, std::string>>({
+          {name, name},
+          {concat("é", name), concat("é", name)},
+          {concat('"', name, ",\"\"\n\""), concat(name, ",\"\n")},
+          {name, name},
+          {concat(name, '"'), concat(name, '"')},
+          {concat(' ', name), concat(' ', name)},
+          {"", "NULL"},
+          {"NA", "NULL"},
+      });
+      for (const auto& [written, meant] : forms) {
+        text += concat(written, ',', length, line_break);
+        expected += concat(length, '|', meant, ';');
+      }
+      text += concat(name, ',', line_break, line_break);
+      expected += concat("NULL|", name, ';');
+    }
+    CHECK(read(text, {{.null_text = "NA"}}) == expected);
+    // The header, and eleven lines for each length.
+    for (const std::string_view bad : {"a,1,2", "a", "a\xff,1"})
+      CHECK(read(concat(text, bad, line_break, "b,2"), {{.null_text = "NA"}}).find("line 2191") !=
+            std::string::npos);
+  }
+}
+
 TEST_CASE("columns match by name, or by position without a header") {
   CHECK(read("x,id,y\n1,2,3\n") ==
         "2|DEFAULT;\ninput: skipped columns 'x', 'y', which the table does not have");
