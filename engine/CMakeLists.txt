@@ -55,7 +55,7 @@ foreach(layer IN LISTS layers)
     # The same goes for these files of the other layers, which bind, plan, describe or are little used.
     set(seldom_run "aggregate_(bind.*|combinators)|type_names|regex_compile|flow_planner.*")
     string(APPEND seldom_run "|manifest_rows|directory|stored_copy|text_reader|csv_header")
-    string(APPEND seldom_run "|type|type_guess|scalar|(cast|scalar)_(nested|state)|scalar_(map|time_format)|journal")
+    string(APPEND seldom_run "|type|type_guess|scalar|(cast|scalar)_(nested|state)|scalar_(map|time_format)|time_pattern|journal")
     optimise_sources(-Oz ${seldom_run} ${sources})
     optimise_sources(-O2 ${hot} ${sources})
   elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$" AND CMAKE_BUILD_TYPE STREQUAL MinSizeRel)

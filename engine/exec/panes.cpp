@@ -104,7 +104,7 @@ Status Panes::tidy() {
       select_where(slots_, kept, [&](uint32_t slot) { return !(*this)[slot].is_gone; }) &&
       new_slots.resize(slots_));
   for (uint32_t slot = 0; slot < kept.size(); ++slot) new_slots[kept[slot]] = slot;
-  TRY(keys_.retain(kept_keys));
+  TRY(keys_.retain(kept_keys, 0));
   records_.retain(kept);
   slots_ = static_cast<uint32_t>(kept.size());
   for (uint32_t key = 0; key < kept_keys.size(); ++key) {
