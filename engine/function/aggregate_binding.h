@@ -1,5 +1,6 @@
 // What the parts of binding share: aggregate_bind.cpp has the table of names, aggregate_bind_keyed.cpp the
-// aggregates that order their rows, and aggregate_combinators.cpp the suffixes of names.
+// aggregates that order their rows, aggregate_bind_window.cpp the functions without a frame, and
+// aggregate_combinators.cpp the suffixes of names.
 #pragma once
 
 #include "function/aggregate_keyed.h"
@@ -18,6 +19,14 @@ Result<StatefulFunction> bind_combined(const StatefulCall& call);
 Result<StatefulFunction> bind_state_rollup(const StatefulCall& call);
 
 Error wrong_type(const StatefulCall& call, std::string_view wanted, const Argument& argument);
+
+// Other than NULL.
+inline bool is_constant(const Argument& argument) {
+  return argument.constant != nullptr && !argument.constant->is_null();
+}
+
+// The type in which an argument is taken as a number.
+Result<Type> number_type(const StatefulCall& call, size_t index);
 
 // The type in which a state holds a value that it gives back.
 Type held_type(const Type& type);
@@ -41,14 +50,21 @@ Result<StatefulFunction> bind_levels(const StatefulCall& call, Summary::Kind kin
 Result<StatefulFunction> bind_top(const StatefulCall& call);
 Result<StatefulFunction> bind_mode(const StatefulCall& call);
 Result<StatefulFunction> bind_string_agg(const StatefulCall& call);
-// Its argument is a list of the one value, so that it joins lists as string_agg joins texts.
 // An array of the values that come first in such an order, and of at most as many as its parameter says.
 enum class Leading : uint8_t { kEarliest, kLatest, kGreatest, kGreatestDistinct };
 Result<StatefulFunction> bind_leading(const StatefulCall& call, Leading order);
 Result<StatefulFunction> bind_collect_set(const StatefulCall& call);
+// Its argument is a list of the one value, so that it joins lists as string_agg joins texts.
 Result<StatefulFunction> bind_array_agg(const StatefulCall& call, bool always_distinct);
 Result<StatefulFunction> bind_distinct_count(const StatefulCall& call);
 Result<StatefulFunction> bind_distinct_sketch(const StatefulCall& call, uint64_t most_exact);
+
+Result<StatefulFunction> bind_ranking(const StatefulCall& call, Ranking ranking);
+// percent_rank, cume_dist and ntile.
+Result<StatefulFunction> bind_distribution(const StatefulCall& call, WindowRole role);
+Result<StatefulFunction> bind_lag(const StatefulCall& call, WindowRole role);
+// avg(x, kind, parameter[, volume]).
+Result<StatefulFunction> bind_moving_average(const StatefulCall& call);
 
 // A min or max that retracts.
 AggregatePointer make_retracting_extreme(const Type& type, bool greatest);
