@@ -6,6 +6,11 @@
 
 namespace freshet {
 
+// Whether a manifest holds rows and dictionaries for it.
+inline bool stores_rows(const Relation& relation) {
+  return relation.kind != ast::ObjectKind::kView && relation.target.empty();
+}
+
 // Each of `staged` is a table that is new, or that stands in for the one of its name.
 Result<ManifestWriter::Relations> save_catalog(ManifestWriter& writer, const Database& database,
                                                std::span<const Relation> staged,
