@@ -207,10 +207,12 @@ bool is_instant(const Type& type) {
   return type.id() == TypeId::kTimestamp || type.id() == TypeId::kTimestampNs;
 }
 
+bool is_date_or_instant(const Type& type) { return type.id() == TypeId::kDate || is_instant(type); }
+
 Conversion to_date_time(const Type& from, const Type& to) {
   if (from.is_text()) return {text_to_date_time, kAssignment};
   if (from.is_numeric()) return {number_to_date_time, from.is_real() ? kExplicit : kAssignment};
-  if (from.id() != TypeId::kDate && !is_instant(from)) return {};
+  if (!is_date_or_instant(from)) return {};
   const bool keeps_all =
       from.id() == TypeId::kDate || (from.is_restricted() && from.parameters()[0] < to.parameters()[0]);
   return {time_to_date_time, keeps_all ? kImplicit : kAssignment};
@@ -222,10 +224,10 @@ std::optional<Conversion> restricted_conversion(const Type& from, const Type& to
     return from.is_text() || from.is_integer() ? Conversion{cast_to_enum, kAssignment} : Conversion{};
   if (from.is_restricted() && from.unrestricted() == to) return Conversion{copy_argument, kImplicit};
   if (from.is_enum() && to.is_integer()) return Conversion{enum_to_integer, kExplicit};
-  const bool from_time = is_instant(from) || from.id() == TypeId::kDate;
   if (from.is_uint64() && to.id() == TypeId::kBoolean) return Conversion{uint64_to_boolean, kExplicit};
   if (from.is_uint64() && is_instant(to)) return Conversion{through_bigint, kAssignment};
-  if ((from.is_uint64() && to.id() == TypeId::kDate) || (to.is_uint64() && (from_time || from.is_enum())))
+  if ((from.is_uint64() && to.id() == TypeId::kDate) ||
+      (to.is_uint64() && (is_date_or_instant(from) || from.is_enum())))
     return Conversion{through_bigint, kExplicit};
   if (from.id() == TypeId::kBoolean && to.is_unsigned()) return Conversion{through_bigint, kAssignment};
   if (is_instant(to) && to.is_restricted() && from.id() != TypeId::kJson) return to_date_time(from, to);
@@ -361,8 +363,7 @@ Conversion find_conversion(const Type& from, const Type& to) {
   if (from.id() == TypeId::kBlob && to.id() == TypeId::kUuid) return {each_row<blob_to_uuid>, kAssignment};
   if (from.is_integer()) return from_integer(from, to);
   if (from.is_real()) return from_real(to);
-  if (from.id() == TypeId::kDate || from.id() == TypeId::kTimestamp || from.id() == TypeId::kTimestampNs)
-    return from_time(from.id(), to);
+  if (is_date_or_instant(from)) return from_time(from.id(), to);
   if (from.id() == TypeId::kBoolean && to.is_numeric()) {
     return {to.is_real() ? boolean_to_real : boolean_to_integer, kExplicit};
   }

@@ -6,6 +6,7 @@
 #include "function/cast.h"
 #include "function/cast_nested.h"
 #include "function/scalar_registry.h"
+#include "function/scalar_unicode.h"
 #include "function/series.h"
 
 namespace freshet {
@@ -364,13 +365,6 @@ Status lists_to_text(const Call& call) {
   });
 }
 
-// The length of the first character, if there is one.
-size_t leading_character(std::string_view text) {
-  size_t size = std::min<size_t>(text.size(), 1);
-  while (size < text.size() && (static_cast<uint8_t>(text[size]) & 0xC0U) == 0x80U) ++size;
-  return size;
-}
-
 // In PostgreSQL empty text has no parts, and an empty separator splits nothing. In DuckDB the first has one,
 // and the second splits into characters.
 template <bool AsDuckDb>
@@ -381,7 +375,7 @@ Status split_texts(const Binding& binding) {
       std::string_view rest = call.arguments[0].text(row);
       const std::string_view separator = call.arguments[1].text(row);
       for (bool more = AsDuckDb || !rest.empty(); more;) {
-        const size_t unsplit = AsDuckDb ? leading_character(rest) : rest.size();
+        const size_t unsplit = AsDuckDb ? prefix_size(rest, 1) : rest.size();
         const std::string_view part = rest.substr(0, separator.empty() ? unsplit : rest.find(separator));
         if (!append_member(bytes, {&call.result.type().element(), &part}, 0)) return false;
         more = part.size() < rest.size();

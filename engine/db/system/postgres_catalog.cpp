@@ -332,18 +332,15 @@ constexpr auto kCatalogTables = std::to_array<CatalogTable>({
     {"pg_namespace", &CatalogRows::namespaces, "oid:i nspname:t nspowner:i=10 nspacl:T"},
     {"pg_class", &CatalogRows::classes,
      "oid:i relname:t relnamespace:i relkind:t relnatts:i relhasindex:b=f relam:i=0 relowner:i=10 "
-     "reltype:i=0 "
-     "reloftype:i=0 reltablespace:i=0 relpages:i=0 reltuples:r=-1 reltoastrelid:i=0 relisshared:b=f "
-     "relpersistence:t=p relchecks:i=0 relhasrules:b=f relhastriggers:b=f relhassubclass:b=f "
-     "relrowsecurity:b=f "
-     "relforcerowsecurity:b=f relispopulated:b=t relreplident:t=d relispartition:b=f relacl:T reloptions:T "
-     "relpartbound:t"},
+     "reltype:i=0 reloftype:i=0 reltablespace:i=0 relpages:i=0 reltuples:r=-1 reltoastrelid:i=0 "
+     "relisshared:b=f relpersistence:t=p relchecks:i=0 relhasrules:b=f relhastriggers:b=f "
+     "relhassubclass:b=f relrowsecurity:b=f relforcerowsecurity:b=f relispopulated:b=t relreplident:t=d "
+     "relispartition:b=f relacl:T reloptions:T relpartbound:t"},
     {"pg_attribute", &CatalogRows::attributes,
      "attrelid:i attname:t atttypid:i attlen:i attnum:i atttypmod:i attnotnull:b atthasdef:b "
-     "attstattarget:i=-1 "
-     "attndims:i=0 attstorage:t=p attcompression:t= attidentity:t= attgenerated:t= attisdropped:b=f "
-     "attislocal:b=t "
-     "attinhcount:i=0 attcollation:i=0 attacl:T attoptions:T attfdwoptions:T"},
+     "attstattarget:i=-1 attndims:i=0 attstorage:t=p attcompression:t= attidentity:t= attgenerated:t= "
+     "attisdropped:b=f attislocal:b=t attinhcount:i=0 attcollation:i=0 attacl:T attoptions:T "
+     "attfdwoptions:T"},
     {"pg_attrdef", &CatalogRows::defaults, "adrelid:i adnum:i adbin:t"},
     {"pg_index", &CatalogRows::indexes,
      "indexrelid:i indrelid:i indnatts:i indnkeyatts:i indisprimary:b indkey:I indsql:t indisunique:b=t "
@@ -351,10 +348,8 @@ constexpr auto kCatalogTables = std::to_array<CatalogTable>({
      "indisreplident:b=f indexprs:t indpred:t"},
     {"pg_constraint", &CatalogRows::constraints,
      "oid:i conname:t contype:t conrelid:i conindid:i conkey:I consrc:t connamespace:i=2200 "
-     "condeferrable:b=f "
-     "condeferred:b=f convalidated:b=t contypid:i=0 conparentid:i=0 confrelid:i=0 confupdtype:t "
-     "confdeltype:t "
-     "confmatchtype:t confkey:I conbin:t"},
+     "condeferrable:b=f condeferred:b=f convalidated:b=t contypid:i=0 conparentid:i=0 confrelid:i=0 "
+     "confupdtype:t confdeltype:t confmatchtype:t confkey:I conbin:t"},
     {"pg_rewrite", &CatalogRows::rules, "oid:i ev_class:i ev_action:t rulename:t=_RETURN"},
     {"pg_type", &CatalogRows::types,
      "oid:i typname:t typsql:t typlen:i typcategory:t typelem:i typarray:i typnamespace:i=11 typowner:i=10 "
@@ -362,8 +357,7 @@ constexpr auto kCatalogTables = std::to_array<CatalogTable>({
      "typndims:i=0 typcollation:i=0 typdefault:t typacl:T"},
     {"pg_roles", &CatalogRows::roles,
      "oid:i rolname:t rolsuper:b rolcanlogin:b rolinherit:b=t rolcreaterole:b=f rolcreatedb:b=f "
-     "rolreplication:b=f "
-     "rolbypassrls:b=f rolconnlimit:i=-1 rolvaliduntil:z"},
+     "rolreplication:b=f rolbypassrls:b=f rolconnlimit:i=-1 rolvaliduntil:z"},
     {"pg_auth_members", &CatalogRows::members, "roleid:i member:i grantor:i=10 admin_option:b=f"},
     {"pg_database", &CatalogRows::one,
      "oid:i=1 datname:t=freshet datdba:i=10 encoding:i=6 datcollate:t=C datctype:t=C datistemplate:b=f "
@@ -402,7 +396,7 @@ Type type_with_letter(char letter) {
   return place < kTypes.size() ? kTypes[place] : Type::list(kTypes[place - kTypes.size()]);
 }
 
-// Calls `visit` with each field's name, its type, and its value or null.
+// Calls `visit` with each field's name, its type, and its usual value if it has one.
 void visit_fields(
     std::string_view fields,
     const std::function<void(std::string_view, const Type&, std::optional<std::string_view>)>& visit) {

@@ -1,4 +1,5 @@
-// ALTER TABLE. A change of columns or of name makes a new relation, which shares the columns that stay.
+// ALTER TABLE, and CREATE INDEX and DROP INDEX, which add and drop keys. A change of columns, of keys or of
+// name makes a new relation, which shares the columns that stay.
 #include <numeric>
 
 #include "column/dictionary.h"
