@@ -7,41 +7,13 @@
 
 #include "property/random_query.h"
 #include "rollup_steps.h"
+#include "write_steps.h"
 
 namespace freshet::sim {
 namespace {
 
-constexpr int64_t kSecond = 1'000'000;
-constexpr int64_t kMinute = 60 * kSecond;
-constexpr int64_t kHour = 60 * kMinute;
 // 2026-01-01T20:00:00Z, so that scripts cross a midnight.
 constexpr int64_t kStart = 1'767'297'600 * kSecond;
-
-// Braces evaluate in order, so the parts may draw random numbers.
-std::string join(std::initializer_list<std::string> parts) {
-  std::string all;
-  for (const std::string& part : parts) all += part;
-  return all;
-}
-
-std::string literal(const std::string& value) { return value.empty() ? "NULL" : "'" + value + "'"; }
-std::string time_literal(int64_t micros) { return literal(timestamp_text(micros)); }
-
-struct TableColumn {
-  enum class Role : uint8_t { kTime, kKey, kGroup, kReal, kCount, kNote };
-  std::string name;
-  Role role;
-};
-
-struct TableModel {
-  std::string name;
-  std::vector<TableColumn> columns;
-  bool has_ttl = false;
-  // The columns of its UNIQUE constraint, if it has one.
-  std::string key;
-  // The timestamps and keys that were written, for ties and upserts.
-  std::vector<std::pair<int64_t, std::string>> written;
-};
 
 // Makes up each step and runs it at once, so that it knows what exists.
 class Author {
@@ -177,9 +149,11 @@ class Author {
                                                                   {3, &Author::alter_table},
                                                                   {12, &Author::move_clock},
                                                                   {16, &Author::maintain}});
-    size_t draw = random_.below(107);
-    for (const Choice& choice :
-         theme_ == Theme::kRollups ? std::span<const Choice>(kRollupChoices) : kChoices) {
+    const auto choices = theme_ == Theme::kRollups ? std::span<const Choice>(kRollupChoices) : kChoices;
+    size_t total = 0;
+    for (const Choice& choice : choices) total += choice.weight;
+    size_t draw = random_.below(total);
+    for (const Choice& choice : choices) {
       if (draw < choice.weight) {
         (this->*choice.make)();
         return;
@@ -193,7 +167,6 @@ class Author {
   std::string any_of(std::initializer_list<const char*> choices) { return random_.pick(choices); }
   // Mostly the oldest, so that it gathers a history.
   TableModel& some_table() { return tables_[random_.percent(55) ? 0 : random_.below(tables_.size())]; }
-  int64_t past_time() { return newest_ - random_.between(0, 150) * kMinute; }
 
   std::string table_options(TableModel& table) {
     if (theme_ == Theme::kRollups && tables_.empty()) {
@@ -319,12 +292,13 @@ class Author {
   void steer_rollup() {
     const std::string name = some_name('a');
     if (name.empty()) return;
-    run(name, rollups_.steer(name, script_.moments.back().state.at(name).status == "paused", past_time()));
+    run(name,
+        rollups_.steer(name, script_.moments.back().state.at(name).status == "paused", writes_.past_time()));
   }
 
   void drop_chunks() {
     const std::string name = some_hypertable(70);
-    run(name, rollups_.drop_chunks(name, newest_ - (random_.between(0, 60) * kMinute)));
+    run(name, rollups_.drop_chunks(name, writes_.newest() - (random_.between(0, 60) * kMinute)));
   }
 
   void change_policy() {
@@ -381,7 +355,7 @@ class Author {
   void expire() {
     const std::string name = some_table().name;
     const std::string drop_partition = "ALTER TABLE " + name + " DROP PARTITION ";
-    const int64_t time = past_time();
+    const int64_t time = writes_.past_time();
     expiring_.insert(name);
     run(name,
         random_.pick<std::string>({"TRUNCATE TABLE " + name,
@@ -401,58 +375,9 @@ class Author {
                                     : "ALTER LIVE VIEW " + name + (active ? " SUSPEND WAL" : " RESUME WAL"));
   }
 
-  std::string random_value(Role role) {
-    if (role == Role::kCount) return number(-50, 1000);
-    if (random_.percent(10)) return "";
-    if (role == Role::kGroup) return number(0, 2);
-    if (role == Role::kReal) return join({number(-20, 200), ".", number(0, 99)});
-    return any_of({"a", "bb", "naïve", "a note too long to be kept in line with its row"}) + std::string("!");
-  }
-
-  // In order, late, or with the timestamp and key of an earlier one.
-  std::vector<std::string> random_row(TableModel& table) {
-    std::pair<int64_t, std::string> place;
-    if (!table.written.empty() && random_.percent(15)) {
-      place = random_.pick(table.written);
-    } else {
-      place.first = random_.percent(15) ? past_time() : newest_ += random_.between(0, 14) * kMinute;
-      place.second = any_of({"k0", "k1", "k1", "k2", ""});
-      table.written.push_back(place);
-    }
-    std::vector<std::string> row = {timestamp_text(place.first), place.second};
-    while (row.size() < table.columns.size()) row.push_back(random_value(table.columns[row.size()].role));
-    // Few values, so that keys collide.
-    if (table.key == "k, n") row[2] = number(0, 5);
-    return row;
-  }
-
-  Rows random_rows(TableModel& table) {
-    Rows rows(1 + random_.below(6));
-    for (auto& row : rows) row = random_row(table);
-    return rows;
-  }
-
-  static std::string values_sql(const TableModel& table, const Rows& rows) {
-    std::string sql = "INSERT INTO " + table.name + " VALUES ";
-    for (const auto& row : rows) {
-      for (const std::string& value : row) sql += (&value == row.data() ? "(" : ", ") + literal(value);
-      sql += &row == &rows.back() ? ")" : "), ";
-    }
-    return sql;
-  }
-
-  std::string insert_sql(TableModel& table) {
-    std::string sql = values_sql(table, random_rows(table));
-    if (table.key.empty()) return sql;
-    const std::string update = " ON CONFLICT (" + table.key + ") DO UPDATE SET ";
-    return random_.pick<std::string>({sql, "INSERT OR REPLACE" + sql.substr(sql.find(' ')),
-                                      sql + " ON CONFLICT DO NOTHING", sql + update + "x = x + excluded.x",
-                                      sql + update + "ts = excluded.ts WHERE excluded.x > 20"});
-  }
-
   void insert() {
     TableModel& table = some_table();
-    run(table.name, insert_sql(table), !table.has_ttl);
+    run(table.name, writes_.insert(table), !table.has_ttl);
   }
 
   // Writes to several tables, with new symbols, and checkpoints that must store none of it.
@@ -462,9 +387,9 @@ class Author {
       TableModel& table = tables_[random_.below(tables_.size())];
       const std::string rename = "UPDATE " + table.name + " SET k = '" + new_name('k') + "' WHERE k = 'k0'";
       sql += "; " + (random_.percent(50)
-                         ? insert_sql(table)
-                         : random_.pick<std::string>(
-                               {update_sql(table.name), rename, "DELETE FROM " + table.name + condition()}));
+                         ? writes_.insert(table)
+                         : random_.pick<std::string>({writes_.update(table.name), rename,
+                                                      "DELETE FROM " + table.name + writes_.condition()}));
       if (random_.percent(20)) sql += "; CHECKPOINT";
     }
     run("", sql + any_of({"; COMMIT", "; COMMIT", "; COMMIT", "; ROLLBACK"}));
@@ -472,60 +397,30 @@ class Author {
 
   void append() {
     TableModel& table = some_table();
-    const Rows rows = random_rows(table);
+    const Rows rows = writes_.rows(table);
     add({Step::Kind::kAppend, "/* appender */ " + values_sql(table, rows), table.name, rows, !table.has_ttl});
   }
 
-  // More rows than a segment holds, a second apart, perhaps among the earlier ones.
   void bulk_insert() {
     const TableModel& table = some_table();
-    const int64_t count = random_.between(8200, 11000);
-    const int64_t first = random_.percent(30) ? past_time() : newest_;
-    newest_ = std::max(newest_, first + count * kSecond);
-    std::string sql =
-        (table.key.empty() ? "INSERT INTO " : "INSERT OR REPLACE INTO ") + table.name + " SELECT ";
-    for (const TableColumn& column : table.columns) {
-      switch (column.role) {
-        case Role::kTime: sql += "CAST(" + std::to_string(first) + " + i * 1000000 AS TIMESTAMP)"; break;
-        case Role::kKey: sql += ", 'k' || CAST(i % 37 AS TEXT)"; break;
-        case Role::kGroup: sql += ", i % 5"; break;
-        case Role::kReal: sql += ", (i * 7919 % 10007) / 100.0"; break;
-        case Role::kCount: sql += ", i * 31 % 1000"; break;
-        case Role::kNote: sql += ", 'the note with number ' || CAST(i % 701 AS TEXT)"; break;
-      }
-    }
     ++bulk_inserts_;
-    run(table.name, sql + " FROM generate_series(1, " + std::to_string(count) + ") AS series(i)",
-        !table.has_ttl);
-  }
-
-  std::string condition() {
-    const std::string recent = " WHERE ts >= " + time_literal(past_time());
-    const std::string some =
-        "n % " + std::string(scale_ == Scale::kLarge ? "97" : "3") + " = " + number(0, 2);
-    return random_.pick<std::string>({" WHERE " + some, recent + " AND k = 'k1'", recent + " AND " + some});
-  }
-
-  std::string update_sql(const std::string& table) {
-    const std::string change =
-        any_of({"x = x + 1.5", "n = n + 1", "k = 'k2'", "ts = ts - INTERVAL '50 minutes'"});
-    return "UPDATE " + table + " SET " + change + condition();
+    run(table.name, writes_.bulk_insert(table), !table.has_ttl);
   }
 
   void update() {
     const std::string name = some_table().name;
-    run(name, update_sql(name));
+    run(name, writes_.update(name));
   }
 
   void erase() {
     const std::string name = some_table().name;
-    run(name, "DELETE FROM " + name + condition());
+    run(name, "DELETE FROM " + name + writes_.condition());
   }
 
   // Statements that go wrong after some of their rows.
   void fail() {
     TableModel& table = some_table();
-    Rows rows = random_rows(table);
+    Rows rows = writes_.rows(table);
     rows.back()[0] = "";
     run(table.name, random_.pick<std::string>({values_sql(table, rows), "UPDATE " + table.name +
                                                                             " SET n = n + 9223372036854775300"
@@ -533,7 +428,7 @@ class Author {
   }
 
   void move_clock() {
-    clock_ = std::max(clock_ + kMinute, newest_ + random_.between(-1, 1) * kHour);
+    clock_ = std::max(clock_ + kMinute, writes_.newest() + random_.between(-1, 1) * kHour);
     add({.kind = Step::Kind::kClock, .sql = "SET clock = " + time_literal(clock_)});
   }
 
@@ -550,13 +445,13 @@ class Author {
   Scale scale_;
   Theme theme_;
   RollupSteps rollups_{random_};
+  WriteSteps writes_{random_, scale_, kStart};
   Script script_;
   Database reference_;
   std::vector<TableModel> tables_;
   std::map<std::string, std::string> bases_;  // of maintained views; empty for a materialized one
   std::set<std::string> expiring_;
   int64_t clock_ = kStart;
-  int64_t newest_ = kStart;
   std::map<std::string, bool> timed_;  // of materialized views
   bool has_timed_views_ = false;
   size_t names_ = 0;
