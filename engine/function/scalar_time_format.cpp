@@ -163,6 +163,7 @@ class FormatReader {
     for (const TimeToken& token : pattern) {
       if (!read_token(token)) return std::nullopt;
     }
+    if (!pattern.empty()) pass_spaces(pattern.back());
     const std::optional<int64_t> date =
         date_from_fields(numbers_[TimePart::kYear], numbers_[TimePart::kMonth], numbers_[TimePart::kDay]);
     const int64_t hour = numbers_[TimePart::kHour] + (afternoon_ && numbers_[TimePart::kHour] < 12 ? 12 : 0);
@@ -201,12 +202,15 @@ class FormatReader {
     return value <= 12;
   }
 
+  void pass_spaces(const TimeToken& token) {
+    while (token.lenient && scanner_.accept(' ')) continue;
+  }
+
   bool read_token(const TimeToken& token) {
-    if (token.lenient) {
-      while (scanner_.accept(' ')) continue;
-    }
+    pass_spaces(token);
     switch (token.part) {
-      case TimePart::kLiteral: return scanner_.accept(token.literal);
+      case TimePart::kLiteral:
+        return (token.lenient && token.literal == ' ') || scanner_.accept(token.literal);
       case TimePart::kFraction:
         if (!scanner_.at_digit()) return false;
         numbers_[TimePart::kMicro] = scanner_.millionths();

@@ -76,6 +76,8 @@ const TimeToken* token_starting(std::span<const TimeToken> tokens, std::string_v
 std::optional<TimeToken> take_postgres_token(std::string_view& text) {
   const bool filled = !same_name(text.substr(0, 2), "FM");
   const std::string_view rest = text.substr(filled ? 0 : 2);
+  // The seconds since midnight, which are not SS twice.
+  if (same_name(rest.substr(0, 4), "SSSS")) return std::nullopt;
   for (TimeToken token : kPostgresTokens) {
     if (!same_name(rest.substr(0, token.letters.size()), token.letters)) continue;
     token.lenient = token.part != TimePart::kMilli;
@@ -114,11 +116,15 @@ Status add_percent_tokens(std::string_view text, TimePattern& pattern) {
 }  // namespace
 
 Result<TimePattern> questdb_pattern(std::string_view text) {
+  constexpr std::string_view kExample = "'yyyy-MM-dd HH:mm:ss.SSSUUU'";
   TimePattern pattern;
   bool quoted = false;
   for (std::string_view rest = text; !rest.empty();) {
     const char first = rest.front();
-    if (first == '\'') {
+    if (rest.starts_with("''")) {
+      pattern.push_back(literal_token(first));
+      rest.remove_prefix(1);
+    } else if (first == '\'') {
       quoted = !quoted;
     } else if (quoted || first == 'T' || !TimeScanner::is_letter(first)) {
       pattern.push_back(literal_token(first));
@@ -126,8 +132,10 @@ Result<TimePattern> questdb_pattern(std::string_view text) {
       const TimeToken* token = token_starting(kQuestDbTokens, rest);
       if (token == nullptr) {
         return fail(ErrorCode::kInvalid, "unknown letter '", first, "' in the time format ", excerpt(text))
-            .with_hint("a format looks like 'yyyy-MM-dd HH:mm:ss.SSSUUU'");
+            .with_hint(concat("a format looks like ", kExample));
       }
+      // A run of one letter is one pattern: SS is not the milliseconds twice.
+      if (rest.substr(token->letters.size()).starts_with(first)) return unknown_pattern(rest, text, kExample);
       pattern.push_back(*token);
       rest.remove_prefix(token->letters.size() - 1);
     }
@@ -150,6 +158,7 @@ Result<TimePattern> postgres_pattern(std::string_view text) {
       quoted = !quoted;
     } else if (quoted || first == 'T' || first == 'Z' || !TimeScanner::is_letter(first)) {
       pattern.push_back(literal_token(first));
+      pattern.back().lenient = true;
     } else {
       return unknown_pattern(rest, text, "'YYYY-MM-DD HH24:MI:SS.US'; put other letters in double quotes");
     }

@@ -41,7 +41,8 @@ struct TimeToken {
   uint8_t width = 0;
   uint8_t most = 0;
   char literal = 0;
-  // The rest is for PostgreSQL's formats, whose numbers may be read with fewer digits than they are written.
+  // The rest is for PostgreSQL's formats. Their reading passes over spaces, and takes a number with fewer
+  // digits than it is written with.
   bool lenient = false;
   // A name is padded to the longest one's length.
   bool padded = false;
