@@ -163,7 +163,7 @@ struct ValueTable {
 };
 
 // A select list that has calls. It runs with their arguments in their place, and then they are made for each
-// row.
+// row. So its ORDER BY and LIMIT choose the calls, and do not see what those give.
 class ItemCalls {
  public:
   ItemCalls(Execution& run, const ast::Query& query)
@@ -236,7 +236,15 @@ class ItemCalls {
       }
     }
     starts_.push_back(inputs().size());
+    for (ast::OrderItem& item : query_.order_by) renumber(item.expression);
+    for (ast::Expr& key : std::get<ast::Select>(query_.body).group_by) renumber(key);
     return {};
+  }
+
+  // A place in the select list moves on by the arguments of the calls before it.
+  void renumber(ast::Expr& key) const {
+    if (key.kind == ExprKind::kInteger && key.integer >= 1 && key.integer <= std::ssize(items_))
+      key.integer = static_cast<int64_t>(starts_[static_cast<size_t>(key.integer - 1)]) + 1;
   }
 
   Result<ValueTable> read_inputs() {
@@ -300,6 +308,26 @@ Result<ValueTable> call_alone(Execution& run, const ast::TableRef& table) {
   return ItemCalls(run, query).run();
 }
 
+// `SELECT f() ORDER BY ... LIMIT ...` is about the rows that f gives, so it becomes `SELECT * FROM f() ...`.
+// But a call in FROM is made even under LIMIT 0, so one that changes something stays where it is.
+ast::Query with_listing_in_from(ast::Query query) {
+  auto* select = std::get_if<ast::Select>(&query.body);
+  if (select == nullptr || !query.has_tail() || select->items.size() != 1 || select->from || select->where)
+    return query;
+  ast::SelectItem& item = select->items[0];
+  const Procedure* procedure = procedure_in(item);
+  if (procedure == nullptr || procedure->write != WriteKind::kUpkeep) return query;
+  ast::TableRef& table = select->from.emplace();
+  table.kind = ast::TableRef::Kind::kFunction;
+  table.name.name.text = procedure->name;
+  table.arguments.swap(item.expression.arguments);
+  table.alias.swap(item.alias);
+  table.span = item.expression.span;
+  item.expression.kind = ExprKind::kStar;
+  item.expression.text.clear();
+  return query;
+}
+
 // Lets the calls in FROM bind, though they have no rows yet.
 std::vector<const ast::TableRef*> declare_tables(Execution& run, const ast::Query& query) {
   std::vector<const ast::TableRef*> calls;
@@ -346,14 +374,15 @@ bool calls_procedure(const ast::Query& query) {
 }
 
 Status run_procedures(Execution& run, const ast::Query& query) {
-  TRY(call_tables(run, query));
-  if (has_item_call(query)) {
-    TRY_ASSIGN(ValueTable output, ItemCalls(run, query).run());
+  const ast::Query moved = with_listing_in_from(query);
+  TRY(call_tables(run, moved));
+  if (has_item_call(moved)) {
+    TRY_ASSIGN(ValueTable output, ItemCalls(run, moved).run());
     run.give(std::move(output.fields), output.rows);
     return {};
   }
   const Database::Lock lock = run.database.lock_for_publishing();
-  TRY_ASSIGN(Plan plan, bind_query(run.binding, query));
+  TRY_ASSIGN(Plan plan, bind_query(run.binding, moved));
   run.fields = plan.fields;
   run.prepare(std::move(plan));
   run.bound_version = 0;
@@ -361,13 +390,14 @@ Status run_procedures(Execution& run, const ast::Query& query) {
 }
 
 Status describe_procedures(Execution& run, const ast::Query& query) {
-  declare_tables(run, query);
-  if (has_item_call(query)) {
-    TRY_ASSIGN(run.fields, ItemCalls(run, query).describe());
+  const ast::Query moved = with_listing_in_from(query);
+  declare_tables(run, moved);
+  if (has_item_call(moved)) {
+    TRY_ASSIGN(run.fields, ItemCalls(run, moved).describe());
     return {};
   }
   const Database::Lock lock = run.database.lock_for_publishing();
-  TRY_ASSIGN(Plan plan, bind_query(run.binding, query));
+  TRY_ASSIGN(Plan plan, bind_query(run.binding, moved));
   run.fields = std::move(plan.fields);
   return {};
 }
