@@ -57,8 +57,10 @@ bool has_compact_date(std::string_view text, bool may_be_duration) {
 
 FieldTime time_in(std::string_view text, bool may_be_duration) {
   constexpr size_t kYearDigits = 4;
-  // In 2286. A greater number is likelier to be a date without its dashes.
-  constexpr int64_t kEndOfCounts = 10'000'000'000'000'000;
+  // From 1980 to 2286, as in files. A lesser number is likelier to be a counter, an uptime or a zero for
+  // "none", and a greater one a date without its dashes.
+  constexpr int64_t kFirstCount = 315'532'800 * kMicrosPerSecond;
+  constexpr int64_t kEndOfCounts = 10'000'000'000 * kMicrosPerSecond;
   if (has_compact_date(text, may_be_duration)) {
     const Result<int64_t> parsed = parse_timestamp(text);
     return {parsed ? std::optional(*parsed) : std::nullopt, true};
@@ -66,7 +68,7 @@ FieldTime time_in(std::string_view text, bool may_be_duration) {
   const bool starts_with_year = text.size() > kYearDigits && text[kYearDigits] == '-';
   if (!starts_with_year) {
     if (const std::optional<int64_t> time = time_since_1970(text, may_be_duration))
-      return {*time >= kMinTimestamp && *time < kEndOfCounts ? time : std::nullopt, true};
+      return {*time >= kFirstCount && *time < kEndOfCounts ? time : std::nullopt, true};
   } else if (const Result<int64_t> parsed = parse_timestamp(text)) {
     return {*parsed};
   }
@@ -85,6 +87,12 @@ size_t time_rank_of(std::string_view name) {
       std::ranges::find_if(kTimeNames, [&](std::string_view other) { return same_name(other, name); });
   const auto rank = static_cast<size_t>(found - kTimeNames.begin());
   return rank == kTimeNames.size() || *found == name ? rank : kTimeNames.size() - 1;
+}
+
+// Of objects or of strings. Brackets alone say little, as plain lines often start with a time in them.
+bool looks_like_json_array(std::string_view text) {
+  text = trim(text);
+  return text.starts_with('[') && text.ends_with(']') && trim(text.substr(1)).find_first_of("{\"") == 0;
 }
 
 bool push_view(Column& column, std::string_view text) {
@@ -192,6 +200,7 @@ Status EventBatch::add(const LogEvent& event) {
     ++oddities_.not_utf8;
     TRY_ASSIGN(text, keep_text(columns_[kRawColumn], escape_invalid_utf8(text)));
   }
+  oddities_.json_array += looks_like_json_array(text) ? 1 : 0;
   Heading heading{event.source, event.time, event.time ? 0 : kTimeNames.size()};
   TRY(add_fields(text, heading));
   if (!event.fields.empty()) TRY(add_fields(event.fields, heading));

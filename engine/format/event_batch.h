@@ -20,6 +20,7 @@ struct LogEvent {
 struct EventOddities {
   uint64_t not_utf8 = 0;
   uint64_t broken_json = 0;
+  uint64_t json_array = 0;
   uint64_t unreadable_time = 0;
 };
 

@@ -84,6 +84,31 @@ class Logs(ProgramCase):
         (self.folder / "wide.log").write_bytes(LINES[1:].encode("utf-16-be"))
         self.assertIn("is in UTF-16", self.freshet("ingest", "wide.log", status=1)[1])
 
+    def test_an_array_gives_its_objects(self):
+        events = [{"ts": "2026-03-02T11:00:00Z", "n": 1}, {"n": 2, "tags": [{"a": "],"}]}]
+        for index, text, count in (("one", json.dumps(events), 2), ("none", "[]", 0),
+                                   ("more", json.dumps(events) + '\n[{"n":3}]\nn=4', 4)):
+            self.assertEqual(self.freshet("ingest", "-", "--index", index, stdin=text)[1],
+                             f"ingested {count} events into {index}\n")
+        self.assertEqual(self.rows("query", "from one | table n, _time"),
+                         [[2, "2026-03-02T12:00:00.000000Z"], [1, "2026-03-02T11:00:00.000000Z"]])
+        self.assertEqual(self.rows("query", "from more | stats sum(n)"), [[10]])
+
+    def test_an_array_over_several_lines_is_refused(self):
+        for text in (json.dumps([{"n": 1}], indent=2), '[{"n":1},\n{"n":2}]', '[{\n"n":1}]', '[{"n":1},{"n'):
+            message = self.freshet("ingest", "-", stdin=text, status=1)[1]
+            self.assertIn("starts a JSON array that is not whole on its first line", message)
+            self.assertIn("jq -c", message)
+        self.assertEqual(self.rows("query", "| stats count"), [[3]])
+
+    def test_other_lines_in_brackets_are_one_event_each(self):
+        for line in ("[10:00] up [ok]", "[{pid,7}] up", '[{"n":1}] up'):
+            self.assertEqual(self.freshet("ingest", "-", stdin=line)[1], "ingested 1 event into main\n")
+        for text, count in (('["a","b"]', 1), ('[{"n":1},2]', 1), ('up\n[{"n":1},{"n":2}]', 2)):
+            message = self.freshet("ingest", "-", stdin=text)[1]
+            self.assertIn("1 event has text that looks like a JSON array", message)
+            self.assertIn(f"ingested {count} event", message)
+
     def test_a_line_has_a_limit(self):
         (self.folder / "long.log").write_bytes(b"x" * ((32 << 20) + 1))
         self.assertIn("longer than 32 MB", self.freshet("ingest", "long.log", status=1)[1])

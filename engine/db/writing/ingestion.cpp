@@ -60,7 +60,11 @@ void report_oddities(Session& session, const EventOddities& oddities) {
   };
   tell(oddities.not_utf8, R"(bytes that are not UTF-8, which are kept as \xNN)");
   tell(oddities.broken_json, "text that starts as JSON and is not; it is kept as a plain line");
-  tell(oddities.unreadable_time, "a timestamp that cannot be read; the time of arrival stands in for it");
+  tell(oddities.json_array, "text that looks like a JSON array; it is kept as one plain line");
+  tell(
+      oddities.unreadable_time,
+      "a timestamp that cannot be read as a date, or as a count since 1970 that falls between 1980 and 2286; "
+      "the time of arrival stands in for it");
 }
 
 // A row of a query's text, source and time.
