@@ -45,8 +45,8 @@ Bound bind_bitwise(const StatefulCall& call, Bitwise operation) {
   const Argument& argument = call.arguments[0];
   if (!is_open(argument) && !argument.type.is_integer() && !argument.type.is_uint64())
     return wrong_type(call, "an integer", argument);
-  const Type type = is_open(argument) || argument.type.is_uint64() ? TypeId::kInt64 : argument.type;
-  return framed(make_bitwise(operation, call.moving_frame), {type}, type);
+  const Type type = is_open(argument) ? TypeId::kInt64 : argument.type;
+  return framed(make_bitwise(operation, type, call.moving_frame), {type}, type);
 }
 
 Bound bind_total(const StatefulCall& call, Total total) {

@@ -1,4 +1,5 @@
 // bit_and, bit_or and bit_xor.
+#include "column/decimal.h"
 #include "function/aggregate_kinds.h"
 #include "function/aggregate_policy.h"
 
@@ -18,19 +19,19 @@ struct BitCounts {
   static constexpr uint64_t kVersion = 1;
   static constexpr uint32_t kMostPlanes = 64;
 
-  static bool add(State& state, Input value, Pool& pool) {
+  bool add(State& state, Input value, Pool& pool) const {
     ++state.rows;
-    return carry(state, 0, static_cast<uint64_t>(value), pool);
+    return carry(state, 0, static_cast<uint64_t>(value) ^ held_flip, pool);
   }
 
-  static bool retract(State& state, Input value, Pool& pool) {
+  bool retract(State& state, Input value, Pool& pool) const {
     if (state.rows <= 1) {
       release(state, pool);
       state.rows = 0;
       return true;
     }
     --state.rows;
-    auto borrow = static_cast<uint64_t>(value);
+    auto borrow = static_cast<uint64_t>(value) ^ held_flip;
     for (uint32_t i = 0; borrow != 0 && i < state.planes.size(); ++i) borrow &= state.planes[i] ^= borrow;
     return true;
   }
@@ -52,8 +53,8 @@ struct BitCounts {
       in_any |= plane(i);
       in_all &= ((state.rows >> i) & 1) != 0 ? plane(i) : ~plane(i);
     }
-    if (operation == Bitwise::kXor) return slot.set(static_cast<int64_t>(plane(0)));
-    return slot.set(static_cast<int64_t>(operation == Bitwise::kAnd ? in_all : in_any));
+    if (operation == Bitwise::kXor) return slot.set(static_cast<int64_t>(plane(0) ^ held_flip));
+    return slot.set(static_cast<int64_t>((operation == Bitwise::kAnd ? in_all : in_any) ^ held_flip));
   }
 
   static void release(State& state, Pool& pool) { state.planes.release(pool); }
@@ -88,12 +89,15 @@ struct BitCounts {
   }
 
   Bitwise operation;
+  // The bits in which a vector holds a value otherwise than it is.
+  uint64_t held_flip;
 };
 
 }  // namespace
 
-AggregatePointer make_bitwise(Bitwise operation, bool moving_frame) {
-  return make_aggregate(BitCounts{operation}, moving_frame);
+AggregatePointer make_bitwise(Bitwise operation, const Type& type, bool moving_frame) {
+  const auto held_flip = static_cast<uint64_t>(type.is_uint64() ? hold_uint64(0) : 0);
+  return make_aggregate(BitCounts{operation, held_flip}, moving_frame);
 }
 
 }  // namespace freshet

@@ -18,7 +18,7 @@ enum class Quantifier : uint8_t { kAll, kAny };
 AggregatePointer make_quantifier(Quantifier quantifier, bool moving_frame);
 
 enum class Bitwise : uint8_t { kAnd, kOr, kXor };
-AggregatePointer make_bitwise(Bitwise operation, bool moving_frame);
+AggregatePointer make_bitwise(Bitwise operation, const Type& type, bool moving_frame);
 
 enum class Statistic : uint8_t {
   kVariancePop,

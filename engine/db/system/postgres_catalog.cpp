@@ -5,6 +5,7 @@
 #include "db/continuous/timescale_catalog.h"
 #include "db/database.h"
 #include "function/cast.h"
+#include "sql/parser.h"
 
 namespace freshet {
 namespace {
@@ -228,9 +229,10 @@ class CatalogRows {
   }
 
   static std::string as_name(const std::string& name) {
-    return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos
-               ? name
-               : quote(name, '"');
+    const bool is_plain =
+        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+    const Result<ast::Expr> read = parse_expression(name);
+    return is_plain && read && read->kind == ast::ExprKind::kColumn ? name : quote(name, '"');
   }
 
   void add_attribute(int64_t relation, const Field& field, size_t column, bool not_null, bool has_default) {

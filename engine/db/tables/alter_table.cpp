@@ -115,6 +115,9 @@ Result<Type> define_column(Execution& run, Relation& table, const ast::ColumnDef
 
 Status add_column(Execution& run, Relation& old, const ast::AlterTable& statement) {
   const ast::ColumnDefinition& column = statement.column;
+  if (column.is_key)
+    return fail(ErrorCode::kInvalid, "a KEY column cannot be added; a table takes ADD PRIMARY KEY")
+        .at(column.span);
   if (Status is_free = check_column_is_free(old, column.name); !is_free) {
     if (!statement.if_not_exists) return is_free;
     run.session.notify(is_free.error().message());
