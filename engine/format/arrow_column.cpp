@@ -1,7 +1,6 @@
 #include "format/arrow_column.h"
 
 #include <cstring>
-#include <numeric>
 
 #include "base/simd.h"
 #include "column/decimal.h"
@@ -14,9 +13,8 @@ namespace {
 
 using Storage = ArrowEncoding::Storage;
 
-constexpr uint32_t kUnusedEntry = 0;
-constexpr uint32_t kNullEntry = UINT32_MAX;
-constexpr uint32_t kPendingEntry = UINT32_MAX - 1;
+// A longer dictionary shares them, as a slot for each entry would miss the processor's caches.
+constexpr size_t kMostEntrySlots = 65536;
 constexpr size_t kFetchedTogether = 256;
 
 template <class T>
@@ -55,8 +53,9 @@ ArrowColumn::ArrowColumn(Memory& memory, const ArrowSchema& schema, const Type& 
       nulls_(memory),
       integers_(memory),
       codes_(memory),
-      entry_codes_(memory),
       used_entries_(memory),
+      entry_places_(memory),
+      entry_codes_(memory),
       entry_nulls_(memory),
       entry_texts_(memory) {}
 
@@ -101,15 +100,19 @@ Status ArrowColumn::open(const ArrowArray& parent, const ArrowArray* array) {
   parent_ = &parent;
   array_ = array;
   if (entry_encoding_ == nullptr) return {};
-  forget_entries();
-  entry_texts_.clear();
-  TRY_ALLOC(entry_codes_.resize(static_cast<size_t>(array->dictionary->length), kUnusedEntry));
+  TRY(forget_entries());
+  const auto slots = std::min<uint64_t>(static_cast<uint64_t>(array->dictionary->length), kMostEntrySlots);
+  TRY_ALLOC(entry_places_.resize(std::bit_ceil(static_cast<size_t>(slots)), 0));
   return {};
 }
 
-void ArrowColumn::forget_entries() {
-  for (const size_t entry : used_entries_) entry_codes_[entry] = kUnusedEntry;
-  used_entries_.clear();
+// It empties only the slots that are in use, so that a short batch does not pay for a long dictionary.
+Status ArrowColumn::forget_entries() {
+  for (size_t place = 1; place < used_entries_.size(); ++place)
+    entry_places_[used_entries_[place] & (entry_places_.size() - 1)] = 0;
+  TRY_ALLOC(used_entries_.resize(1, SIZE_MAX) && entry_codes_.resize(1, Dictionary::kNullCode) &&
+            entry_texts_.resize(1, {}));
+  return {};
 }
 
 Status ArrowColumn::open_children(const ArrowArray& array) {
@@ -311,9 +314,9 @@ Result<const void*> ArrowColumn::read_structs(size_t rows) {
   return decoded_.vector().data;
 }
 
-// Adds to `used_entries_` those that these rows are the first to use.
+// Adds to `used_entries_` those that it does not find there, and leaves each row's place in `codes_`.
 Status ArrowColumn::note_entries(std::span<const int64_t> indexes, const uint8_t* nulls) {
-  const auto entries = static_cast<int64_t>(entry_codes_.size());
+  const int64_t entries = array_->dictionary->length;
   size_t bad = entries == 0 ? 0 : find_outside(indexes.data(), nulls, indexes.size(), 0, entries - 1);
   while (entries == 0 && nulls != nullptr && bad < indexes.size() && nulls[bad] != 0) ++bad;
   if (bad < indexes.size()) {
@@ -321,17 +324,25 @@ Status ArrowColumn::note_entries(std::span<const int64_t> indexes, const uint8_t
         fail(ErrorCode::kData, "index ", indexes[bad], " is outside the dictionary of ", entries, " entries"),
         first_row_ + bad);
   }
-  size_t count = used_entries_.size();
-  TRY_ALLOC(used_entries_.resize(count + std::min(indexes.size(), entry_codes_.size() + 1)));
+  auto count = static_cast<uint32_t>(used_entries_.size());
+  TRY_ALLOC(indexes.size() < UINT32_MAX - count && codes_.resize(indexes.size()) &&
+            used_entries_.resize(count + indexes.size()));
   size_t* used = used_entries_.data();
-  uint32_t* known = entry_codes_.data();
+  uint32_t* places = entry_places_.data();
+  uint32_t* row_places = codes_.data();
+  const size_t last_slot = entry_places_.size() - 1;
   for (size_t row = 0; row < indexes.size(); ++row) {
-    if (nulls != nullptr && nulls[row] != 0) continue;
+    if (nulls != nullptr && nulls[row] != 0) {
+      row_places[row] = 0;
+      continue;
+    }
     const auto index = static_cast<size_t>(indexes[row]);
-    const unsigned is_new = flag(known[index] == kUnusedEntry);
-    known[index] |= kPendingEntry * is_new;
-    used[count] = index;
-    count += is_new;
+    uint32_t& place = places[index & last_slot];
+    if (used[place] != index) {
+      place = count++;
+      used[place] = index;
+    }
+    row_places[row] = place;
   }
   used_entries_.truncate(count);
   return {};
@@ -342,11 +353,9 @@ Status ArrowColumn::resolve_entries(size_t first, std::span<const int64_t> index
   const ArrowArray& entries = *array_->dictionary;
   const void* validity = validity_of(entries);
   const std::span<const size_t> pending = std::span(used_entries_).subspan(first);
-  const size_t known_texts = entry_texts_.size();
-  TRY_ALLOC(known_texts + pending.size() < kPendingEntry &&
-            entry_texts_.resize(known_texts + pending.size()) && entry_nulls_.resize(pending.size()) &&
-            codes_.resize(pending.size()));
-  const std::span texts = std::span(entry_texts_).subspan(known_texts);
+  TRY_ALLOC(entry_texts_.resize(used_entries_.size()) && entry_codes_.resize(used_entries_.size()) &&
+            entry_nulls_.resize(pending.size()));
+  const std::span texts = std::span(entry_texts_).subspan(first);
   for (size_t i = 0; i < pending.size(); ++i) {
     if (i % kFetchedTogether == 0)
       prefetch_texts(entries, *entry_encoding_,
@@ -362,38 +371,30 @@ Status ArrowColumn::resolve_entries(size_t first, std::span<const int64_t> index
       return at_row(std::move(read.error()), first_row_ + static_cast<size_t>(row));
     }
   }
+  uint32_t* codes = entry_codes_.data() + first;
   if (decoded_.type().id() == TypeId::kSymbol) {
-    TRY_ALLOC(decoded_.type().dictionary().intern_all(texts, entry_nulls_.data(), codes_.data()));
-    entry_texts_.clear();
-  } else {
-    std::iota(codes_.begin(), codes_.end(), static_cast<uint32_t>(known_texts + 1));
+    TRY_ALLOC(decoded_.type().dictionary().intern_all(texts, entry_nulls_.data(), codes));
+    return {};
   }
   for (size_t i = 0; i < pending.size(); ++i)
-    entry_codes_[pending[i]] = entry_nulls_[i] != 0 ? kNullEntry : codes_[i];
+    codes[i] = entry_nulls_[i] != 0 ? Dictionary::kNullCode : static_cast<uint32_t>(first + i);
   return {};
 }
 
 Result<const void*> ArrowColumn::read_dictionary(size_t rows, const uint8_t*& nulls) {
   TRY_ASSIGN(const int64_t* indexes, read_integers(rows, nulls));
+  if (used_entries_.size() > 2 * kMostEntrySlots) TRY(forget_entries());
   const size_t resolved = used_entries_.size();
   TRY(note_entries({indexes, rows}, nulls));
   TRY(resolve_entries(resolved, {indexes, rows}));
-  TRY_ALLOC(codes_.resize(rows));
   uint32_t* codes = codes_.data();
   const uint32_t* known = entry_codes_.data();
-  const uint8_t* null_indexes = nulls;
-  bool any_null = false;
+  unsigned any_null = 0;
   for (size_t row = 0; row < rows; ++row) {
-    uint32_t code = null_indexes != nullptr && null_indexes[row] != 0 ? kNullEntry : known[indexes[row]];
-    if (code == kNullEntry) [[unlikely]] {
-      any_null = true;
-      code = Dictionary::kNullCode;
-    }
-    codes[row] = code;
+    codes[row] = known[codes[row]];
+    any_null |= flag(codes[row] == Dictionary::kNullCode);
   }
-  // While their codes are still in the processor's cache.
-  if (std::cmp_equal(first_row_ + rows, parent_->length)) forget_entries();
-  if (any_null) {
+  if (any_null != 0) {
     TRY_ALLOC(nulls_.resize(rows));
     for (size_t row = 0; row < rows; ++row) nulls_[row] = codes[row] == Dictionary::kNullCode ? 1 : 0;
     nulls = nulls_.data();
@@ -401,9 +402,7 @@ Result<const void*> ArrowColumn::read_dictionary(size_t rows, const uint8_t*& nu
   if (decoded_.type().id() == TypeId::kSymbol) return codes;
   auto* texts = decoded_.extend<std::string_view>(rows);
   TRY_ALLOC(texts);
-  for (size_t row = 0; row < rows; ++row) {
-    texts[row] = codes[row] == Dictionary::kNullCode ? std::string_view() : entry_texts_[codes[row] - 1];
-  }
+  for (size_t row = 0; row < rows; ++row) texts[row] = entry_texts_[codes[row]];
   return texts;
 }
 

@@ -37,7 +37,7 @@ class ArrowColumn {
   Result<const void*> read_lists(size_t rows, const uint8_t* nulls);
   Result<const void*> read_structs(size_t rows);
   Result<const void*> read_dictionary(size_t rows, const uint8_t*& nulls);
-  void forget_entries();
+  Status forget_entries();
   Status note_entries(std::span<const int64_t> indexes, const uint8_t* nulls);
   Status resolve_entries(size_t first, std::span<const int64_t> indexes);
   Result<const void*> read_values(size_t rows, const uint8_t*& nulls);
@@ -59,12 +59,15 @@ class ArrowColumn {
   Buffer<uint8_t> nulls_;
   Buffer<int64_t> integers_;
   Buffer<uint32_t> codes_;
-  // For each dictionary entry, 0 until a row uses it. Only the used ones are reset for the next array, so
-  // that a short batch does not pay for a long dictionary.
-  Buffer<uint32_t> entry_codes_;
+  // The dictionary's entries that rows have used, from place 1 on; place 0 is that of NULL rows. One may be
+  // listed again if another has taken its slot.
   Buffer<size_t> used_entries_;
-  Buffer<uint8_t> entry_nulls_;
-  Buffer<std::string_view> entry_texts_;  // by code - 1, unless the codes are a SYMBOL's
+  // A slot for each value of an entry's last bits, with a place in that list.
+  Buffer<uint32_t> entry_places_;
+  // By place. A code is a SYMBOL's, or else the place itself, unless the entry is NULL.
+  Buffer<uint32_t> entry_codes_;
+  Buffer<uint8_t> entry_nulls_;  // of the places that are being resolved
+  Buffer<std::string_view> entry_texts_;
 };
 
 }  // namespace freshet

@@ -147,6 +147,34 @@ TEST_CASE("only the dictionary entries in use are interned, afresh for each arra
   CHECK(read_with(reader, child) == "row 4, column 'x': index -7 is outside the dictionary of 4 entries");
 }
 
+TEST_CASE("entries of a long dictionary are told apart, in arrays of any length") {
+  constexpr int32_t kEntries = 300'000;
+  std::vector<int32_t> offsets{0};
+  std::string texts;
+  for (int32_t entry = 0; entry < kEntries; ++entry) {
+    texts += std::to_string(entry);
+    offsets.push_back(static_cast<int32_t>(texts.size()));
+  }
+  // Some end in the same 16 bits, and take turns. Then come more than the reader remembers, and those again.
+  std::vector<int32_t> indexes{7, 65543, 7, 131079, 65543, 65543};
+  for (int32_t entry = 0; entry < kEntries; entry += 2) indexes.push_back(entry);
+  indexes.insert(indexes.end(), {65543, 7, 0, 2});
+
+  Memory memory;
+  for (const Type& type : {Type(TypeId::kText), new_symbol(memory)}) {
+    ArrowReader reader(memory, {{"x", type}});
+    for (const auto& [length, rows] : {std::pair(kEntries, std::ssize(indexes)), {8, 1}, {kEntries, 8}}) {
+      Node entries("u", length, {nullptr, offsets.data(), texts.data()});
+      Node child("i", rows, {nullptr, indexes.data()});
+      child.use_dictionary(entries);
+      std::string expected;
+      for (const int32_t index : std::span(indexes).first(static_cast<size_t>(rows)))
+        expected += std::to_string(index) + ";";
+      CHECK((read_with(reader, child) == expected));
+    }
+  }
+}
+
 TEST_CASE("offsets and validity of parent and child combine") {
   const std::array<int64_t, 6> values = {0, 1, 2, 3, 4, 5};
   const uint8_t child_validity = 0b101111;
