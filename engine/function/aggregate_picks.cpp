@@ -24,23 +24,17 @@ bool precedes(const Interval& a, const Interval& b) {
   return order != 0 ? order < 0 : std::tie(a.months, a.days) < std::tie(b.months, b.days);
 }
 
-// Whether extreme_of() is right, for a value that joins so many rows. It is not for a NaN, unless that is
-// held and is to lose, nor for a zero with a sign to tell apart.
-template <Pick::Rule kRule>
-bool has_plain_order(double held, uint64_t rows, double value) {
-  return std::abs(value) > 0 && (kRule == Pick::kLeast || (flag(std::isnan(held)) & flag(rows != 0)) == 0);
-}
+// Whether extreme_of() is right for the value. It is not for a NaN, nor for a zero with a sign to tell apart.
+bool has_plain_order(double value) { return std::abs(value) > 0; }
+bool has_plain_order(int64_t /*value*/) { return true; }
 
+// In small groups a new extreme is too common to be predicted, so these have no branch. A held NaN is the
+// greatest double, unless it stands for no rows.
 template <Pick::Rule kRule>
-bool has_plain_order(int64_t /*held*/, uint64_t /*rows*/, int64_t /*value*/) {
-  return true;
-}
-
-// In small groups a new extreme is too common to be predicted, so these have no branch. The double of no rows
-// is a NaN.
-template <Pick::Rule kRule>
-double extreme_of(double held, uint64_t /*rows*/, double value) {
-  return kRule == Pick::kLeast ? std::min(value, held) : std::max(value, held);
+double extreme_of(double held, uint64_t rows, double value) {
+  const bool stays = kRule == Pick::kLeast ? held < value : (flag(held <= value) | flag(rows == 0)) == 0;
+  return std::bit_cast<double>(
+      choose_bits(stays, std::bit_cast<uint64_t>(held), std::bit_cast<uint64_t>(value)));
 }
 
 template <Pick::Rule kRule>
@@ -98,7 +92,7 @@ struct SinglePick {
       auto& state = states.at<State>(row);
       const T value = values.values<T>()[row];
       const T held = state.picked.value();
-      if (!has_plain_order<kRule>(held, state.rows, value)) [[unlikely]] {
+      if (!has_plain_order(value)) [[unlikely]] {
         add(state, Cell<T>(value), states.pool);
         continue;
       }
