@@ -55,8 +55,9 @@ void check_is_whole(std::string_view line, const std::string& file) {
   try {
     JsonView::take(line);
   } catch (const Failure& failure) {
-    throw Failure(file + " starts a JSON array that is not whole on its first line: " + failure.what(),
-                  "give each event a line of its own; jq -c '.[]' writes an array so");
+    throw Failure(
+        file + " starts a JSON array that is damaged, or not whole on its first line: " + failure.what(),
+        "give each event a line of its own; jq -c '.[]' writes an array so");
   }
 }
 

@@ -39,6 +39,11 @@ struct InputFormat {
     }
     TRY_ASSIGN(TimePattern pattern, postgres_pattern(text));
     for (const TimeToken& token : pattern) {
+      if (token.part < TimePart::kMilli && std::ranges::count(pattern, token.part, &TimeToken::part) > 1) {
+        return fail(ErrorCode::kInvalid, "the time format ", excerpt(text), " has ", token.letters, " twice")
+            .with_hint(
+                "in this kind of format, MM is the month and MI the minute, in either case of letters");
+      }
       if (token.part >= TimePart::kDayOfYear && token.part <= TimePart::kIsoYear)
         return fail(ErrorCode::kUnsupported, "the pattern ", token.letters, " can be written, but not read");
     }

@@ -97,7 +97,7 @@ class Logs(ProgramCase):
     def test_an_array_over_several_lines_is_refused(self):
         for text in (json.dumps([{"n": 1}], indent=2), '[{"n":1},\n{"n":2}]', '[{\n"n":1}]', '[{"n":1},{"n'):
             message = self.freshet("ingest", "-", stdin=text, status=1)[1]
-            self.assertIn("starts a JSON array that is not whole on its first line", message)
+            self.assertIn("a JSON array that is damaged, or not whole on its first line", message)
             self.assertIn("jq -c", message)
         self.assertEqual(self.rows("query", "| stats count"), [[3]])
 

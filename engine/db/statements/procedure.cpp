@@ -162,6 +162,10 @@ struct ValueTable {
   ValueRows rows;
 };
 
+bool changes_nothing(const Procedure* procedure) {
+  return procedure != nullptr && procedure->write == WriteKind::kUpkeep;
+}
+
 // A select list that has calls. It runs with their arguments in their place, and then they are made for each
 // row. So its ORDER BY and LIMIT choose the calls, and do not see what those give.
 class ItemCalls {
@@ -229,6 +233,7 @@ class ItemCalls {
       if (expr.kind == ExprKind::kStar)
         return fail(ErrorCode::kUnsupported, "* cannot stand beside a call of a procedure").at(expr.span);
       if (const Procedure* procedure = procedure_in(item)) {
+        TRY(check_is_not_cut_or_sorted(*procedure, expr.span));
         TRY(name_arguments(procedure->name, procedure->parameters, procedure->required, expr.arguments,
                            expr.span, inputs()));
       } else {
@@ -236,15 +241,33 @@ class ItemCalls {
       }
     }
     starts_.push_back(inputs().size());
-    for (ast::OrderItem& item : query_.order_by) renumber(item.expression);
-    for (ast::Expr& key : std::get<ast::Select>(query_.body).group_by) renumber(key);
+    for (ast::OrderItem& item : query_.order_by) TRY(renumber(item.expression));
+    for (ast::Expr& key : std::get<ast::Select>(query_.body).group_by) TRY(renumber(key));
     return {};
   }
 
+  // For the last item that has a start.
+  Status check_is_not_cut_or_sorted(const Procedure& procedure, Span span) const {
+    const auto names_it = [&](const ast::OrderItem& item) {
+      return item.expression.kind == ExprKind::kInteger && item.expression.integer == std::ssize(starts_);
+    };
+    const bool cuts_its_rows = procedure.gives_set && (query_.limit || query_.offset);
+    if (!changes_nothing(&procedure) || (!cuts_its_rows && std::ranges::none_of(query_.order_by, names_it)))
+      return {};
+    return fail(ErrorCode::kUnsupported, "the rows of ", procedure.name,
+                "() cannot be sorted or limited here")
+        .with_hint(
+            concat("call it in FROM, as in SELECT * FROM ", procedure.name, "('t') ORDER BY 1 LIMIT 1"))
+        .at(span);
+  }
+
   // A place in the select list moves on by the arguments of the calls before it.
-  void renumber(ast::Expr& key) const {
-    if (key.kind == ExprKind::kInteger && key.integer >= 1 && key.integer <= std::ssize(items_))
-      key.integer = static_cast<int64_t>(starts_[static_cast<size_t>(key.integer - 1)]) + 1;
+  Status renumber(ast::Expr& key) const {
+    if (key.kind != ExprKind::kInteger) return {};
+    if (key.integer < 1 || key.integer > std::ssize(items_))
+      return fail(ErrorCode::kInvalid, "position ", key.integer, " is not in the select list").at(key.span);
+    key.integer = static_cast<int64_t>(starts_[static_cast<size_t>(key.integer - 1)]) + 1;
+    return {};
   }
 
   Result<ValueTable> read_inputs() {
@@ -297,8 +320,9 @@ class ItemCalls {
   std::vector<size_t> starts_;
 };
 
-Result<ValueTable> call_alone(Execution& run, const ast::TableRef& table) {
+Result<ValueTable> call_alone(Execution& run, const ast::TableRef& table, const ast::Query& around) {
   ast::Query query;
+  query.with = around.with;
   std::get<ast::Select>(query.body)
       .items.push_back({{.kind = ExprKind::kCall,
                          .span = table.span,
@@ -316,7 +340,7 @@ ast::Query with_listing_in_from(ast::Query query) {
     return query;
   ast::SelectItem& item = select->items[0];
   const Procedure* procedure = procedure_in(item);
-  if (procedure == nullptr || procedure->write != WriteKind::kUpkeep) return query;
+  if (!changes_nothing(procedure)) return query;
   ast::TableRef& table = select->from.emplace();
   table.kind = ast::TableRef::Kind::kFunction;
   table.name.name.text = procedure->name;
@@ -348,7 +372,7 @@ Status call_tables(Execution& run, const ast::Query& query) {
     TRY(bind_query(run.binding, query));
   }
   for (const ast::TableRef* table : calls) {
-    TRY_ASSIGN(ValueTable given, call_alone(run, *table));
+    TRY_ASSIGN(ValueTable given, call_alone(run, *table, query));
     run.binding.called[table->span.begin].rows = [rows = std::move(given.rows)] { return rows; };
   }
   return {};

@@ -41,6 +41,8 @@ struct Procedure {
   Result<ValueRows> (*call)(Execution& run, const Arguments& arguments);
   // On the relation that its first parameter names, or that the job of that id works on.
   Permission needs = Permission::kSetTableParam;
+  // Any number of rows, in place of one.
+  bool gives_set = false;
 };
 
 std::vector<Procedure> hypertable_procedures();
