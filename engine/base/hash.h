@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/buffer.h"
+#include "base/simd.h"
 
 namespace freshet {
 
@@ -37,7 +38,7 @@ class HashIndex {
 
   // Starts to load what a search for this hash will read.
   void prefetch(uint64_t hash) const {
-    if (!slots_.empty()) __builtin_prefetch(&slots_[static_cast<uint32_t>(hash) & (slots_.size() - 1)]);
+    if (!slots_.empty()) start_loading(&slots_[static_cast<uint32_t>(hash) & (slots_.size() - 1)]);
   }
 
   // Makes room for so many keys in all. False if there is no memory.

@@ -53,6 +53,16 @@ inline void prefetch(const void* address) {
   __asm__ volatile("");
 }
 
+// The same for an address that can be read. WebAssembly has no prefetch, so there it is read, which pays in
+// a loop that does little else.
+inline void start_loading(const void* address) {
+#ifdef __wasm__
+  [[maybe_unused]] const char byte = *static_cast<const volatile char*>(address);
+#else
+  prefetch(address);
+#endif
+}
+
 // `first ? a : b` without a branch, for choices that a processor cannot predict.
 inline uint64_t choose_bits(bool first, uint64_t a, uint64_t b) {
   return b ^ ((a ^ b) & (0 - static_cast<uint64_t>(first)));

@@ -24,24 +24,14 @@ bool precedes(const Interval& a, const Interval& b) {
   return order != 0 ? order < 0 : std::tie(a.months, a.days) < std::tie(b.months, b.days);
 }
 
-// Whether extreme_of() is right for the value. It is not for a NaN, nor for a zero with a sign to tell apart.
+// Whether beats() is right for the value. It is not for a NaN, nor for a zero with a sign to tell apart.
 bool has_plain_order(double value) { return std::abs(value) > 0; }
 bool has_plain_order(int64_t /*value*/) { return true; }
 
-// In small groups a new extreme is too common to be predicted, so these have no branch. A held NaN is the
-// greatest double, unless it stands for no rows.
-template <Pick::Rule kRule>
-double extreme_of(double held, uint64_t rows, double value) {
-  const bool stays = kRule == Pick::kLeast ? held < value : (flag(held <= value) | flag(rows == 0)) == 0;
-  return std::bit_cast<double>(
-      choose_bits(stays, std::bit_cast<uint64_t>(held), std::bit_cast<uint64_t>(value)));
-}
-
-template <Pick::Rule kRule>
-int64_t extreme_of(int64_t held, uint64_t rows, int64_t value) {
-  const int64_t better = kRule == Pick::kLeast ? std::min(value, held) : std::max(value, held);
-  return static_cast<int64_t>(
-      choose_bits(rows == 0, static_cast<uint64_t>(value), static_cast<uint64_t>(better)));
+// A held NaN is the greatest double.
+template <Pick::Rule kRule, class T>
+bool beats(T value, T held) {
+  return kRule == Pick::kLeast ? !(held <= value) : held < value;
 }
 
 // Whether the older value cannot be the result as long as the newer one is in the frame.
@@ -87,16 +77,18 @@ struct SinglePick {
 
   template <Pick::Rule kRule>
   void add_numbers(const States states, const Vector values) const {
+    Cell<T> unused;
     for (size_t row = 0; row < states.rows; ++row) {
       if (values.is_null(row)) continue;
       auto& state = states.at<State>(row);
       const T value = values.values<T>()[row];
-      const T held = state.picked.value();
       if (!has_plain_order(value)) [[unlikely]] {
         add(state, Cell<T>(value), states.pool);
         continue;
       }
-      state.picked = Cell<T>(extreme_of<kRule>(held, state.rows++, value));
+      // In small groups a new extreme is too common to be predicted, so it is taken without a branch.
+      const unsigned takes = flag(state.rows++ == 0) | flag(beats<kRule>(value, state.picked.value()));
+      *choose_pointer(takes != 0, &state.picked, &unused) = Cell<T>(value);
     }
   }
 

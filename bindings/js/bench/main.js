@@ -20,12 +20,16 @@ function nativeRate(workload) {
   return Number(/Freshet, Arrow +([\d.]+)/.exec(output)[1]);
 }
 
+// As the native benchmark does before each turn, for a host that takes idle memory back.
+const warmFreeMemory = () => execFileSync(process.execPath, ['-e', 'Buffer.alloc(256e6, 1)']);
+
 async function measure(name, workload) {
   const step = await CONTENDERS[name](workload);
   const source = batches(BATCH_ROWS);
   const values = [];
   const feed = async (count) => {
     const ready = Array.from({ length: count }, () => source.next().value);
+    warmFreeMemory();
     const [start, cpuBefore] = [performance.now(), process.cpuUsage()];
     for (const batch of ready)
       values.push(await step(batch, (batch.timestamp.at(-1) / workload.bucket) * workload.bucket, SYMBOLS[batch.symbol.at(-1)]));
