@@ -29,7 +29,7 @@ std::string_view dot_command(std::string_view entry) {
   const auto is = [&](std::string_view word) { return same_ignoring_case(entry, word); };
   if (is("help")) return ".help";
   if (is("exit") || is("quit") || is("\\q")) return ".quit";
-  return entry.starts_with('.') ? entry : std::string_view();
+  return entry.starts_with('.') || entry.starts_with('\\') ? entry : std::string_view();
 }
 
 // Whether every statement that was begun has its semicolon.

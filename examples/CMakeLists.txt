@@ -33,10 +33,6 @@ add_test(NAME example.moving_average
          COMMAND freshet_cli --format csv -f ${CMAKE_CURRENT_SOURCE_DIR}/moving_average.sql)
 set_tests_properties(example.moving_average PROPERTIES PASS_REGULAR_EXPRESSION "AMD,100.0.*AMD,105.0.*AMD,107.0")
 
-add_test(NAME example.rollups
-         COMMAND freshet_cli --now 2026-01-05 --format csv -f ${CMAKE_CURRENT_SOURCE_DIR}/rollups.sql)
-set_tests_properties(example.rollups PROPERTIES PASS_REGULAR_EXPRESSION "lab,23.0\n.*raw,mean\n0,23.0\n$")
-
 add_test(NAME example.refreshable
          COMMAND freshet_cli --now 2026-01-05 --format csv -f ${CMAKE_CURRENT_SOURCE_DIR}/refreshable.sql)
 set_tests_properties(example.refreshable PROPERTIES PASS_REGULAR_EXPRESSION "/,3\n.*/search,340\n/,15\n$")

@@ -38,9 +38,13 @@ struct InputFormat {
       if (text.find_first_of("YDI") == std::string_view::npos) return std::move(pattern.error());
     }
     TRY_ASSIGN(TimePattern pattern, postgres_pattern(text));
+    const auto field_of = [](const TimeToken& token) {
+      return token.part == TimePart::kMonthName ? TimePart::kMonth : token.part;
+    };
     for (const TimeToken& token : pattern) {
-      if (token.part < TimePart::kMilli && std::ranges::count(pattern, token.part, &TimeToken::part) > 1) {
-        return fail(ErrorCode::kInvalid, "the time format ", excerpt(text), " has ", token.letters, " twice")
+      if (field_of(token) < TimePart::kMilli && std::ranges::count(pattern, field_of(token), field_of) > 1) {
+        return fail(ErrorCode::kInvalid, "the time format ", excerpt(text), " has the field of ",
+                    token.letters, " twice")
             .with_hint(
                 "in this kind of format, MM is the month and MI the minute, in either case of letters");
       }

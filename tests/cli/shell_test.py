@@ -61,6 +61,7 @@ class Shell(TerminalCase):
     def test_an_error_does_not_end_the_shell(self):
         self.assertIn("<shell>:1:1: error: ", self.enter("SELEC 1;"))
         self.assertIn(".help lists", self.enter(".nonsense"))
+        self.assertIn(".help lists", self.enter("\\d trades"))
         self.assertIn("42", self.enter("SELECT 6 * 7;"))
         self.press(".quit\r")
         self.assert_ends_well()

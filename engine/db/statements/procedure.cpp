@@ -65,27 +65,48 @@ const Procedure* procedure_in(const ast::SelectItem& item) {
                                                                 : nullptr;
 }
 
-void find_table_calls(const ast::Query& query, std::vector<const ast::TableRef*>& calls);
+struct TableCall {
+  const ast::TableRef* table;
+  // What its arguments can read, the outermost first. Any calls in those come before it.
+  std::vector<const ast::CommonTable*> common;
+};
 
-void find_table_calls(const ast::TableRef& table, std::vector<const ast::TableRef*>& calls) {
-  if (table.kind == ast::TableRef::Kind::kFunction &&
-      find_procedure(table.name.name.text, table.arguments) != nullptr)
-    calls.push_back(&table);
-  if (table.query) find_table_calls(*table.query, calls);
-  if (!table.join) return;
-  find_table_calls(table.join->left, calls);
-  find_table_calls(table.join->right, calls);
-}
-
-void find_table_calls(const ast::Query& query, std::vector<const ast::TableRef*>& calls) {
-  for (const ast::CommonTable& common : query.with) find_table_calls(*common.query, calls);
-  if (const auto* select = std::get_if<ast::Select>(&query.body); select != nullptr && select->from)
-    find_table_calls(*select->from, calls);
-  if (const auto* operation = std::get_if<ast::SetOperation>(&query.body)) {
-    find_table_calls(*operation->left, calls);
-    find_table_calls(*operation->right, calls);
+class TableCallFinder {
+ public:
+  static std::vector<TableCall> calls_in(const ast::Query& query) {
+    TableCallFinder finder;
+    finder.search(query);
+    return std::move(finder.calls_);
   }
-}
+
+ private:
+  void search(const ast::TableRef& table) {
+    if (table.kind == ast::TableRef::Kind::kFunction &&
+        find_procedure(table.name.name.text, table.arguments) != nullptr)
+      calls_.push_back({&table, common_});
+    if (table.query) search(*table.query);
+    if (!table.join) return;
+    search(table.join->left);
+    search(table.join->right);
+  }
+
+  void search(const ast::Query& query) {
+    for (const ast::CommonTable& common : query.with) {
+      search(*common.query);
+      common_.push_back(&common);
+    }
+    if (const auto* select = std::get_if<ast::Select>(&query.body); select != nullptr && select->from)
+      search(*select->from);
+    if (const auto* operation = std::get_if<ast::SetOperation>(&query.body)) {
+      search(*operation->left);
+      search(*operation->right);
+    }
+    common_.resize(common_.size() - query.with.size());
+  }
+
+  std::vector<TableCall> calls_;
+  std::vector<const ast::CommonTable*> common_;
+};
 
 bool has_item_call(const ast::Query& query) {
   const auto* select = std::get_if<ast::Select>(&query.body);
@@ -256,8 +277,7 @@ class ItemCalls {
       return {};
     return fail(ErrorCode::kUnsupported, "the rows of ", procedure.name,
                 "() cannot be sorted or limited here")
-        .with_hint(
-            concat("call it in FROM, as in SELECT * FROM ", procedure.name, "('t') ORDER BY 1 LIMIT 1"))
+        .with_hint("those of a call in FROM can, but there its arguments cannot use other tables' columns")
         .at(span);
   }
 
@@ -320,9 +340,10 @@ class ItemCalls {
   std::vector<size_t> starts_;
 };
 
-Result<ValueTable> call_alone(Execution& run, const ast::TableRef& table, const ast::Query& around) {
+Result<ValueTable> call_alone(Execution& run, const TableCall& call) {
+  const ast::TableRef& table = *call.table;
   ast::Query query;
-  query.with = around.with;
+  for (const ast::CommonTable* common : call.common) query.with.push_back(*common);
   std::get<ast::Select>(query.body)
       .items.push_back({{.kind = ExprKind::kCall,
                          .span = table.span,
@@ -353,10 +374,10 @@ ast::Query with_listing_in_from(ast::Query query) {
 }
 
 // Lets the calls in FROM bind, though they have no rows yet.
-std::vector<const ast::TableRef*> declare_tables(Execution& run, const ast::Query& query) {
-  std::vector<const ast::TableRef*> calls;
-  find_table_calls(query, calls);
-  for (const ast::TableRef* table : calls) {
+std::vector<TableCall> declare_tables(Execution& run, const ast::Query& query) {
+  std::vector<TableCall> calls = TableCallFinder::calls_in(query);
+  for (const TableCall& call : calls) {
+    const ast::TableRef* table = call.table;
     const Procedure& procedure = *find_procedure(table->name.name.text, table->arguments);
     run.binding.called[table->span.begin] = {
         std::string(procedure.name), results_of(procedure, table->alias), {}};
@@ -366,14 +387,14 @@ std::vector<const ast::TableRef*> declare_tables(Execution& run, const ast::Quer
 
 // Nothing is called for a query that does not bind.
 Status call_tables(Execution& run, const ast::Query& query) {
-  const std::vector<const ast::TableRef*> calls = declare_tables(run, query);
+  const std::vector<TableCall> calls = declare_tables(run, query);
   if (!has_item_call(query)) {
     const Database::Lock lock = run.database.lock_for_publishing();
     TRY(bind_query(run.binding, query));
   }
-  for (const ast::TableRef* table : calls) {
-    TRY_ASSIGN(ValueTable given, call_alone(run, *table, query));
-    run.binding.called[table->span.begin].rows = [rows = std::move(given.rows)] { return rows; };
+  for (const TableCall& call : calls) {
+    TRY_ASSIGN(ValueTable given, call_alone(run, call));
+    run.binding.called[call.table->span.begin].rows = [rows = std::move(given.rows)] { return rows; };
   }
   return {};
 }
@@ -392,9 +413,7 @@ void add_procedure_names(Catalog& catalog) {
 }
 
 bool calls_procedure(const ast::Query& query) {
-  std::vector<const ast::TableRef*> calls;
-  find_table_calls(query, calls);
-  return !calls.empty() || has_item_call(query);
+  return !TableCallFinder::calls_in(query).empty() || has_item_call(query);
 }
 
 Status run_procedures(Execution& run, const ast::Query& query) {
