@@ -10,6 +10,8 @@
 namespace bench {
 namespace {
 
+constexpr size_t kMostDurableBytesPerRow = 96;
+
 // Ticks after each commit, as a host with an event loop does, so that background work is timed too.
 class TickedFreshet final : public Contender {
  public:
@@ -59,6 +61,7 @@ void bench_durable(const Workload& workload, const Sizes& sizes) {
   const auto run = [&](const char* name, const char* path) {
     TickedFreshet freshet(workload, path, FRESHET_SYNC_INTERVAL);
     Figures seen;
+    warm_free_memory(trades.size() * kMostDurableBytesPerRow);
     const Latency latency(time_commits(freshet, trades, 0, trades.size(), sizes.batch, seen));
     require_same(name, seen, expected);
     return latency;

@@ -3,6 +3,7 @@
 
 #include "harness.h"
 #include "log_feed.h"
+#include "system.h"
 
 namespace bench {
 namespace {
@@ -16,6 +17,8 @@ constexpr std::array<const char*, 3> kViews{
        | stats count, avg(duration), perc95(duration), perc99(duration) by uri, time_bucket(_timestamp, "5m") AS bucket;)",
     R"(CREATE MATERIALIZED VIEW mv_errors_1h WITH (retention = '365d') AS | from mv_errors_5m
        | stats sum(count) AS count by source, time_bucket(bucket, "1h") AS hour;)"};
+
+constexpr size_t kMostBytesPerEvent = 512;
 
 double best_query_seconds(Database& database, const Figures& expected, size_t runs) {
   double best = 1e9;
@@ -39,6 +42,8 @@ void bench_logs(const Sizes& sizes) {
   for (size_t done = 0; done < sizes.durable_rows; done += sizes.batch) {
     const std::vector<freshet_log_event>& events =
         feed.next(std::min(sizes.batch, sizes.durable_rows - done));
+    if (done / sizes.batch % sizes.batches_per_run == 0)
+      warm_free_memory(sizes.batches_per_run * sizes.batch * kMostBytesPerEvent);
     ingesting += seconds_for(
         [&] { call(freshet_ingest, database.connection(), "main", events.data(), events.size()); });
   }
