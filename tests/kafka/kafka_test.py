@@ -74,7 +74,7 @@ class Reader(Process):
     """Kafka's console consumer, which sees only what is committed."""
 
     def __init__(self, pattern):
-        properties = [f"print.{part}=true" for part in ("timestamp", "partition", "key")]
+        properties = [f"print.{part}=true" for part in ("timestamp", "partition", "offset", "key")]
         properties.append("key.deserializer=org.apache.kafka.common.serialization.BytesDeserializer")
         super().__init__(broker.command(
             "consumer.ConsoleConsumer", "--include", pattern, "--from-beginning",
@@ -82,8 +82,13 @@ class Reader(Process):
             *(word for each in properties for word in ("--property", each))))
 
     def records(self):
-        """Each is a time, a partition, a key and a value."""
-        found = map(re.compile(r"CreateTime:(\d+)\tPartition:(\d+)\t(.*)\t(.*)").fullmatch, self.lines[:])
+        """Each is a time, a partition, a key and a value.
+
+        The consumer commits no offsets, so it starts again if it rejoins its group, as after a restart of the
+        broker. Those lines count once. A record that was written twice has two offsets, and counts twice.
+        """
+        line = re.compile(r"CreateTime:(\d+)\tPartition:(\d+)\tOffset:\d+\t(.*)\t(.*)")
+        found = map(line.fullmatch, dict.fromkeys(self.lines[:]))
         return [(int(match[1]), int(match[2]), match[3].encode().decode("unicode_escape").encode("latin-1"),
                  json.loads(match[4])) for match in found if match]
 
@@ -152,7 +157,7 @@ class ExactlyOnce(Case):
 
     def settle(self):
         self.click()
-        self.assert_soon(lambda: sum('"ID"' in line for line in self.reader.lines[:]), len(self.clicks))
+        self.assert_soon(lambda: sum('"ID"' in line for line in set(self.reader.lines[:])), len(self.clicks))
 
     def await_shares(self, workers):
         def shares():
